@@ -1,0 +1,1 @@
+"""Witnesses, members and status, recovered from the ledger's relationships."""

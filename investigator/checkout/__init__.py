@@ -1,0 +1,1 @@
+"""The project on disk: paths, settings, the source gate and the files written. Knows no C++."""

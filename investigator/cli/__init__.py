@@ -1,0 +1,1 @@
+"""The `investigate` command, thin over the public API."""

@@ -1,0 +1,1 @@
+"""The SQLite ledger: writing findings, and reading them back."""

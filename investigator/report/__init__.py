@@ -1,0 +1,1 @@
+"""The Markdown report and the JSON export, drawn from the ledger alone."""

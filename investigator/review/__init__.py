@@ -1,0 +1,1 @@
+"""Checks on finished investigations: the audit and the diff."""
