@@ -3,12 +3,23 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 CHECKOUT_NAME = "ops-tensor"
 REPORT_NAME = "blaze-investigation-report.md"
 EXPORT_NAME = "blaze-investigation-report.json"
 LEDGER_NAME = "blaze-investigation.db"
 ANSWERS_NAME = "blaze-investigation-answers.yaml"
+BRIEF_NAME = "blaze-investigation-brief.yaml"
+
+UPSTREAM_URL = "https://gitcode.com/cann/ops-tensor.git"
+CLONE_COMMAND = f"git clone --recurse-submodules {UPSTREAM_URL}"
+
+# Each library that an operator may copy: its folder in the checkout, and in the operator.
+COPIES: dict[Literal["project_blaze_copy", "project_tensor_api_copy"], tuple[str, str]] = {
+    "project_blaze_copy": ("include/blaze", "op_kernel/include/blaze"),
+    "project_tensor_api_copy": ("include/tensor_api", "op_kernel/include/tensor_api"),
+}
 
 
 @dataclass(frozen=True)
