@@ -1,7 +1,6 @@
 """The brief as understood: canonical spellings, every ID filled in, every reference checked.
 
-An empty tuple or None means "not asked". `msgspec.to_builtins(brief)` is itself a valid brief that
-loads to an equal value, which is how the export's copy serves a rerun.
+An empty tuple or None means "not asked". `brief_file.load_brief` reads one.
 """
 
 from typing import Literal
