@@ -19,6 +19,16 @@ CREATE TABLE run ( -- The one row that says how this investigation was made.
     audit TEXT NOT NULL     -- JSON: the computed checklist and its notes.
 );
 
+CREATE TABLE outputs ( -- The report and the export that were written with this ledger.
+    name TEXT PRIMARY KEY, -- The file's name.
+    digest TEXT NOT NULL,  -- BLAKE2b-128 of its text, to notice an edit by hand.
+    replaced_digest TEXT   -- The same for the unedited file that it replaces, to notice an interrupted run.
+) WITHOUT ROWID;
+
+CREATE TABLE brief_file ( -- Where the brief was read, for a rerun. No row in a survey.
+    path TEXT NOT NULL -- From the project root, even when it lies outside.
+);
+
 -- The checkout
 
 CREATE TABLE files ( -- Each source file that was read or cited.
