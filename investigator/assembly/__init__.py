@@ -1,1 +1,1 @@
-"""Witnesses, members and status, recovered from the ledger's relationships."""
+"""Recover each assembly from the ledger's relationships, and judge whether it is complete."""

@@ -1,1 +1,1 @@
-"""The SQLite ledger: writing findings, and reading them back."""
+"""The SQLite ledger: IDs and evidence for findings, bulk writing, and read-only opening."""
