@@ -42,9 +42,9 @@ def compute_audit(connection: sqlite3.Connection, metadata: Metadata, brief: Bri
         "recursive_submodules_confirmed": (
             "" if metadata.submodule_status == "confirmed" else f"the submodules' status is {metadata.submodule_status}"
         ),
-        "normalized_chip_inputs_recorded": (
-            f"no chip or architecture was given; {metadata.npu_arch} is assumed" * metadata.settings.npu_arch_assumed
-        ),
+        "normalized_chip_inputs_recorded": ""
+        if metadata.npu_arch.startswith("dav-")
+        else "no architecture is recorded",
         "project_copy_status_and_evidence_recorded": listed(
             "a copy was compared without evidence",
             [
@@ -74,5 +74,7 @@ def compute_audit(connection: sqlite3.Connection, metadata: Metadata, brief: Bri
         "no_route_or_scene_fields": listed("verdict fields", sorted(keys & VERDICT_FIELDS)),
     }
     notes = [f"{item} is false: {problem}" for item, problem in problems.items() if problem]
+    if metadata.settings.npu_arch_assumed:
+        notes.append(f"no chip or architecture was given, so {metadata.npu_arch} is assumed")
     notes.append(listed("supplied answers with an unknown ID or an unverified quote", select(_DOUBTFUL_ANSWERS)))
     return Audit(tuple(filter(None, notes)), Checklist(**{item: not problem for item, problem in problems.items()}))

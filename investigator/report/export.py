@@ -3,7 +3,6 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import msgspec
 from msgspec.json import decode
@@ -104,9 +103,10 @@ def encode_export(export: model.Export) -> bytes:
     return b"".join([*parts, b"\n}\n"])
 
 
-def export_schema() -> dict[str, Any]:
+def export_schema() -> bytes:
     """The JSON Schema that docs/export.schema.json publishes."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(model.Export)}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(model.Export)}
+    return msgspec.json.format(msgspec.json.encode(schema), indent=1) + b"\n"
 
 
 def earlier_run(export: model.Export) -> Earlier:
