@@ -1,6 +1,5 @@
 """Load the answers file as people type it."""
 
-import os
 import posixpath
 import re
 from pathlib import Path
@@ -21,9 +20,7 @@ _CITATION_SYNONYMS = {"file": "path", "canonical_path": "path", "quote": "quoted
 
 
 def load_answers(path: Path) -> Answers:
-    """No file means no answers. The list may stand under `answers:` or by itself."""
-    if not os.path.lexists(path):
-        return Answers()
+    """The list may stand under `answers:` or by itself."""
     document = read_document(path, "bad-answers")
     keys = {word(key) for key in document.content} if isinstance(document.content, dict) else None
     is_one_answer = keys and keys.intersection(Answer.__struct_fields__)

@@ -1,0 +1,44 @@
+"""The options that say where an investigation is, shared by every command.
+
+def command(project_root: ProjectRoot = HERE, operator: Operator = None, out_dir: OutDir = None) -> None:
+    project = find_project(project_root, operator, out_dir)  # .report, .export, .ledger, .checkout
+    build = recorded_settings(project).build
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from investigator.checkout.project import Project
+    from investigator.checkout.settings import Settings
+
+HERE = Path()
+
+ProjectRoot = Annotated[
+    Path, typer.Option("--project-root", metavar="DIR", show_default=False, help="The folder that holds ops-tensor/.")
+]
+Operator = Annotated[
+    str | None, typer.Option("--operator", metavar="NAME", help="A folder in operators/; a sole one by default.")
+]
+OutDir = Annotated[
+    Path | None,
+    typer.Option("--out-dir", metavar="DIR", help="The outputs' folder, instead of operators/NAME/docs/blaze/."),
+]
+
+
+def find_project(
+    project_root: Path, operator: str | None, out_dir: Path | None, *, needs_checkout: bool = True
+) -> "Project":
+    """Where the main command, given the same options, writes its outputs."""
+    from investigator.checkout.locate import locate
+
+    return locate(project_root, operator, out_dir, needs_checkout=needs_checkout)
+
+
+def recorded_settings(project: "Project") -> "Settings":
+    """The last run's settings, or the defaults before any run."""
+    from investigator.run.previous import recorded_settings
+
+    return recorded_settings(project)
