@@ -63,7 +63,7 @@ def choose_target(sources: Sequence[Target]) -> Target:
             chip, arch = source
         elif chip is None and source.chip and (chips.arch_of(source.chip) or source.arch or arch) == arch:
             chip = source.chip
-        elif arch is None and chip and source.chip in (chip, None) and chips.arch_of(chip) is None:
+        elif arch is None and chip and source.chip == chip and chips.arch_of(chip) is None:
             arch = source.arch
     return Target(chip, chips.settle_arch(chip, arch))
 

@@ -42,7 +42,7 @@ def _answer(value: Value) -> Answer:
 def _citation(value: Value) -> Citation:
     fields = value.fields(Citation.__struct_fields__, _CITATION_SYNONYMS)
     typed = fields["path"].text() or fields["path"].fail("Missing. Name a file of the checkout.")
-    path = posixpath.normpath(typed.replace("\\", "/")).removeprefix(f"{CHECKOUT_NAME}/")
+    path = posixpath.normpath(typed.replace("\\", "/").removeprefix("./").removeprefix(f"{CHECKOUT_NAME}/"))
     if re.match(r"/|\.\.(/|$)|[A-Za-z]:", path) or not path.isprintable():
         fields["path"].fail(f"Only the checkout can be cited. Write the path as {CHECKOUT_NAME}/include/...")
     line = fields["line"].text() or ""

@@ -27,6 +27,13 @@ _FLAGS = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0", "none"), False),
 }
+_HIDDEN_CAUSES = {
+    "\t": "a tab: indent with spaces",
+    "\u00a0": "a no-break space, as text pasted from a web page does: type a plain one",
+    "\u3000": "a full-width space: type a plain one",
+    "：": "a full-width colon: after a key, type `: `",
+    "```": "a Markdown fence: remove it",
+}
 
 T = TypeVar("T")
 
@@ -142,17 +149,32 @@ def read_document(path: Path, code: str) -> Value:
     except json.JSONDecodeError as error:
         replace(top, line=error.lineno).fail(f"Not valid JSON at column {error.colno}: {error.msg}.")
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        replace(top, line=line).fail(
-            f"Not valid YAML: {', '.join(filter(None, [error.context, error.problem]))}.\n"
-            "Indent with spaces, and put text that holds `: ` or starts with a symbol in quotes."
+        lines = [mark.line for mark in (error.context_mark, error.problem_mark) if mark]
+        replace(top, line=lines[-1] + 1 if lines else None).fail(
+            f"Not valid YAML: {', '.join(filter(None, [error.context, error.problem]))}.\n{_yaml_advice(data, lines)}"
         )
-    except ValueError as error:  # an escape that is no character, such as "\U99999999"
-        top.fail(f"Not valid text: {error}.")
+
+
+def _yaml_advice(data: bytes, line_numbers: list[int]) -> str:
+    """Name a cause that is hard to see, when it is on or just above a line that the parser blames."""
+    lines = data.decode(errors="replace").split("\n")
+    for number in sorted({near for blamed in line_numbers for near in (blamed - 1, blamed) if 0 <= near < len(lines)}):
+        for text, advice in _HIDDEN_CAUSES.items():
+            if text in lines[number]:
+                return f"Line {number + 1} holds {advice}."
+    return "Check the indentation, and put text that holds `: ` or starts with a symbol in quotes."
+
+
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """libyaml parses, as PyYAML's own parser refuses `[Why?]`. Python composes, as C would crash on deep nesting."""
+
+    def __init__(self, data: bytes) -> None:
+        yaml.CSafeLoader.__init__(self, data)
+        yaml.composer.Composer.__init__(self)
 
 
 def _parse_yaml(data: bytes, top: Value) -> yaml.Node | None:
-    documents: list[yaml.Node] = [node for node in yaml.compose_all(data, yaml.SafeLoader) if node.tag != _NULL]
+    documents: list[yaml.Node] = [node for node in yaml.compose_all(data, _Loader) if node.tag != _NULL]
     if len(documents) > 1:
         replace(top, line=documents[1].start_mark.line + 1).fail("A second YAML document starts here. Remove `---`.")
     return documents[0] if documents else None
