@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from investigator.cli import investigate, starters
+from investigator.cli import investigate, review, starters
 from investigator.cli.terminal import say
 from investigator.errors import InvestigatorError
 
@@ -30,3 +30,5 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(investigate.investigate)
 app.command()(starters.demo)
 app.command()(starters.brief)
+app.command()(review.audit)
+app.command()(review.diff)

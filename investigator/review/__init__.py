@@ -1,1 +1,1 @@
-"""Checks on finished investigations: the audit and the diff."""
+"""Review finished investigations from their files alone: the audit, the diff, and SARIF for CI."""

@@ -1,0 +1,82 @@
+"""The field table: for each leaf of Params, its source, readers, role, unit and legal domain."""
+
+import re
+from collections.abc import Iterable
+
+from investigator.report import export_model as model
+from investigator.report.markdown.page import Page, method_name
+from investigator.report.markdown.sharing import Listing, Row, group_by, grouped
+from investigator.report.markup import BREAK, clipped, code, codes, joined, words
+
+_LONGEST_EXPRESSION = 72
+_MOST_READERS = 3
+_INNER_PATH = re.compile(r"[.\[].*", re.DOTALL)
+_UNKNOWN = "?"
+
+
+def field_listing(page: Page, facts: list[model.FieldFact]) -> Listing:
+    """The lines that fill Params go above the table: they differ between callers, and the rows often do not."""
+    filled = page.cite_all(ref for fact in facts for row in fact.tilingdata_mapping for ref in row.source_refs[-1:])
+    rows = ((code(_INNER_PATH.sub(".*", fact.field_path)), _row(page, fact)) for fact in facts)
+    return Listing(grouped(rows), (page.say("filled_at", sites=filled),) if filled else ())
+
+
+def _row(page: Page, fact: model.FieldFact) -> Row:
+    is_used = any(not consumer.dead_member for consumer in fact.consumers)
+    unsettled = _UNKNOWN if is_used else ""
+    leaf = words(code(fact.field_path), page.when(fact.applies_when))
+    types = page.some((code(clipped(row.type, 40)) for row in fact.types), 2)
+    domain = fact.legal_domain_or_predicate
+    return (
+        _sources(page, fact),
+        joined([leaf, types]),
+        _readers(page, fact),
+        _roles(fact.uses) or unsettled,
+        unsettled if fact.unit == "unknown" else fact.unit,
+        unsettled if domain == "unknown" else code(clipped(domain, 2 * _LONGEST_EXPRESSION)),
+    )
+
+
+def _sources(page: Page, fact: model.FieldFact) -> str:
+    parts = []
+    for expression, rows in group_by(fact.tilingdata_mapping, lambda row: row.expression).items():
+        names = [row.source for row in rows]
+        through = "" if expression in ("", *names) else code(clipped(expression, _LONGEST_EXPRESSION))
+        through = through and page.say("through", expression=through)
+        parts.append(words(codes(names), through, page.when_any(row.applies_when for row in rows)))
+    for origin, seen in group_by(fact.observed_default_or_example, lambda row: row.origin).items():
+        values = (
+            words(code(clipped(value, _LONGEST_EXPRESSION)), page.when_any(row.applies_when for row in same))
+            for value, same in group_by(seen, lambda row: row.value).items()
+        )
+        parts.append(page.say(f"seen_{origin}", values=page.some(values, 3)).strip())
+    return page.some(parts, 4, BREAK) or _UNKNOWN
+
+
+def _readers(page: Page, fact: model.FieldFact) -> str:
+    if not fact.consumers:
+        return page.say("unread")
+    direct = [consumer for consumer in fact.consumers if consumer.direct] or list(fact.consumers)
+    lines = [
+        words(
+            code(method_name(symbol)),
+            page.cite_all([consumer.source_ref for consumer in reads], named=False),
+            page.when_any([consumer.applies_when for consumer in reads]),
+        )
+        for symbol, reads in group_by(direct, lambda consumer: consumer.symbol).items()
+    ]
+    notes = []
+    if all(consumer.dead_member for consumer in fact.consumers):
+        notes.append(page.say("dead_copy", members=codes(consumer.dead_member for consumer in fact.consumers)))
+    elif later := len(fact.consumers) - len(direct):
+        notes.append(page.say("later_uses", count=later))
+    return joined([page.some(lines, _MOST_READERS, BREAK), *notes])
+
+
+def _roles(uses: Iterable[model.Use]) -> str:
+    """What it drives, with one expression to show how. Being passed on is a role only when there is no other."""
+    listed = list(uses)
+    telling = [use for use in listed if use.drives != "argument"] or listed
+    shown = next((use for use in telling if use.unit), None) or next(iter(telling), None)
+    example = code(clipped(shown.expression, _LONGEST_EXPRESSION)) if shown and shown.drives != "address" else ""
+    return joined([joined((use.drives for use in telling), ", "), example])

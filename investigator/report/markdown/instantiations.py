@@ -1,0 +1,145 @@
+"""A candidate's instantiations as whole combinations of template arguments and traits."""
+
+import re
+from collections.abc import Sequence
+
+from investigator.report import export_model as model
+from investigator.report.combinations import Factor, factorize
+from investigator.report.markdown.page import Blocks, Candidate, Page
+from investigator.report.markdown.sharing import group_by
+from investigator.report.markup import BREAK, clipped, code, codes, joined, table, words
+
+_MOST_LISTED = 6  # instantiations; more are factored
+_MOST_FACTOR_ROWS = 16
+_MOST_SUMMARY_LINES = 8
+_LONGEST_ARGUMENT = 100
+_PARAMETER_NAME = re.compile(r"(\w+)\s*(?:=.*)?$", re.DOTALL)
+_UNKNOWN = "unknown"
+_TENSORS = ("a", "b", "c")
+
+
+def _trait(row: model.Instantiation, axis: str) -> str:
+    """Several values are all met by this one instantiation, as when the choice is made at run time."""
+    return "/".join(row.traits.get(axis, ())) or _UNKNOWN
+
+
+def kinds(witness: model.Witness) -> str:
+    """Each distinct pair of topology and numeric kind."""
+    pairs = ((_trait(row, "topology"), _trait(row, "numeric")) for row in witness.concrete_instantiation)
+    return joined(codes(pair) for pair in pairs)
+
+
+def dtypes_and_layouts(page: Page, candidate: Candidate) -> str:
+    """One cell of the summary."""
+    axes = [f"{what}.{tensor}" for what in ("dtype", "layout") for tensor in _TENSORS]
+    rows = candidate.first.assembly_witness.concrete_instantiation
+    combinations = list(dict.fromkeys(tuple(_trait(row, axis) for axis in axes) for row in rows))
+    if all(value == _UNKNOWN for combination in combinations for value in combination):
+        return code(_UNKNOWN)
+    dtypes = list(dict.fromkeys(combination[:3] for combination in combinations))
+    layouts = list(dict.fromkeys(combination[3:] for combination in combinations))
+    if len(dtypes) * len(layouts) == len(combinations) > 1:
+        lines = [*_triples(dtypes), page.say("each_with"), *_triples(layouts)]
+    else:
+        lines = [words(_triple([row[:1], row[1:2], row[2:3]]), code(" ".join(row[3:]))) for row in combinations]
+    if len(lines) > _MOST_SUMMARY_LINES:
+        return page.say("many_combinations", count=len(combinations), link=page.candidate_link(candidate.id))
+    return BREAK.join(lines)
+
+
+def _triples(triples: list[tuple[str, ...]]) -> list[str]:
+    factors = factorize(triples)
+    if len(triples) > 2 and len(factors) == len(_TENSORS):
+        return [_triple([factor.rows[0][0] for factor in factors])]
+    return [_triple([(value,) for value in triple]) for triple in triples]
+
+
+def _triple(cells: Sequence[Sequence[str]]) -> str:
+    a, b, c = (cell[0] if len(cell) == 1 else f"{{{', '.join(cell)}}}" for cell in cells)
+    return code(f"{a} × {b} → {c}")
+
+
+def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
+    """What all instantiations share, then how they differ."""
+    witness = evaluation.assembly_witness
+    rows = witness.concrete_instantiation
+    if not rows:
+        yield page.say("no_instantiation")
+        return
+    names = _argument_names(witness)
+    axes = list(dict.fromkeys(trait.axis for trait in evaluation.applicability_facts))
+    combinations = [(*_arguments(row, len(names)), *(_trait(row, axis) for axis in axes)) for row in rows]
+    columns = [*names, *axes]
+    varying = [at for at in range(len(columns)) if len({combination[at] for combination in combinations}) > 1]
+    if fixed := [f"{name} = {combinations[0][at]}" for at, name in enumerate(names) if at not in varying]:
+        yield page.say("fixed_arguments", arguments=codes(clipped(each, _LONGEST_ARGUMENT) for each in fixed))
+    yield _traits(page, evaluation, {columns[at] for at in varying if at >= len(names)})
+    if len(rows) > _MOST_LISTED:
+        yield from _product(page, columns, combinations)
+    elif len(rows) > 1:
+        number, launched = page.say.header("instantiations_header")
+        yield table(
+            [number, *(code(columns[at]) for at in varying), launched],
+            (
+                (str(row.number), *(_value(combination[at]) for at in varying), page.cite_all(row.source_refs))
+                for row, combination in zip(rows, combinations, strict=True)
+            ),
+        )
+
+
+def _argument_names(witness: model.Witness) -> list[str]:
+    """With a pack, or arguments left out, positions no longer line up with names: then the list is one column."""
+    declared = witness.template_parameters
+    if any(len(row.template_arguments) != len(declared) for row in witness.concrete_instantiation):
+        return ["<...>"]
+    names = (_PARAMETER_NAME.search(parameter) for parameter in declared)
+    return [name[1] if name else f"<{position}>" for position, name in enumerate(names, 1)]
+
+
+def _arguments(row: model.Instantiation, columns: int) -> tuple[str, ...]:
+    return row.template_arguments if len(row.template_arguments) == columns else (", ".join(row.template_arguments),)
+
+
+def _value(value: str) -> str:
+    """Long arguments tend to differ at their ends, so the middle is what goes."""
+    half = _LONGEST_ARGUMENT // 2
+    return code(value if len(value) <= _LONGEST_ARGUMENT else f"{value[:half]}…{value[-half:]}")
+
+
+def _traits(page: Page, evaluation: model.Evaluation, varying: set[str]) -> str:
+    """A row for each family of axes, such as `dtype`. Values that vary are left to the combinations."""
+    rows = []
+    for family, traits in group_by(evaluation.applicability_facts, lambda t: t.axis.partition(".")[0]).items():
+        parts = []
+        for axis, on_axis in group_by(traits, lambda trait: trait.axis).items():
+            by_value = group_by(on_axis, lambda trait: trait.value)
+            values = joined(
+                (words(code(value), page.when_any(t.applies_when for t in same)) for value, same in by_value.items()),
+                ", ",
+            )
+            tensor = axis.partition(".")[2]
+            parts.append(words(tensor and f"{code(tensor)}:", page.say("varies") if axis in varying else values))
+        cited = page.cite_all(ref for trait in traits for ref in trait.source_refs[:1])
+        rows.append((code(family), joined(parts, "; "), cited))
+    return page.table("traits_header", rows)
+
+
+def _product(page: Page, columns: list[str], combinations: list[tuple[str, ...]]) -> Blocks:
+    factors = [factor for factor in factorize(combinations) if factor.size > 1]
+    if len(factors) > 1:
+        yield page.say("product", count=len(combinations), sizes=" × ".join(str(factor.size) for factor in factors))
+    else:
+        yield page.say("no_product", count=len(combinations))
+    rows = [
+        (str(factor.size), codes(columns[at] for at in factor.columns), _factor_lines(page, factor))
+        for factor in factors
+    ]
+    yield page.table("factors_header", rows)
+
+
+def _factor_lines(page: Page, factor: Factor) -> str:
+    def cell(values: tuple[str, ...]) -> str:
+        listed = page.some(map(_value, values), _MOST_FACTOR_ROWS)
+        return f"{{{listed}}}" if len(values) > 1 else listed
+
+    return page.some((", ".join(map(cell, row)) for row in factor.rows), _MOST_FACTOR_ROWS, BREAK)

@@ -1,0 +1,94 @@
+"""Section 6: what the source limits or rejects, and what stays unresolved."""
+
+from investigator.inquiry.records import Missing
+from investigator.report import export_model as model
+from investigator.report.markdown.page import Blocks, Page, anchor
+from investigator.report.markdown.request import section_title
+from investigator.report.markdown.sharing import Listing, Row, group_by, grouped, subsection
+from investigator.report.markup import clipped, code, codes, joined, words
+
+_LONGEST_PREDICATE = 200
+_LONGEST_REASON = 300
+_MOST_FIELDS = 8
+
+
+def section(page: Page) -> Blocks:
+    yield section_title(page, 6)
+    if not page.candidates and not page.unresolved:
+        yield page.say("nothing_deep")
+    yield from subsection(page, "limits", page.export.observations, _limits)
+    yield from _unresolved(page)
+
+
+def _limits(page: Page, facts: list[model.Observation]) -> Listing:
+    def rule(fact: model.Observation) -> Row:
+        path = page.path_of(fact.source_refs[0]) if fact.source_refs else ""
+        return fact.classification, path, fact.kind, fact.predicate, fact.fact
+
+    rows = []
+    rejections_first = sorted(facts, key=lambda fact: fact.classification != "explicit_rejection")
+    for (classification, path, kind, predicate, statement), same in group_by(rejections_first, rule).items():
+        marks = [
+            "**`explicit_rejection`**" if classification == "explicit_rejection" else "",
+            code(kind),
+            page.say("host_only") if kind == "host_check" else "",
+        ]
+        row = (
+            joined(marks),
+            words(code(clipped(predicate, _LONGEST_PREDICATE)), page.when_any(fact.applies_when for fact in same)),
+            "" if statement == predicate else page.say.sentence(clipped(statement, _LONGEST_PREDICATE)),
+            page.cite_all(ref for fact in same for ref in fact.source_refs),
+        )
+        rows.append((code(path.rpartition("/")[2]), row))
+    return Listing(grouped(rows))
+
+
+def _unresolved(page: Page) -> Blocks:
+    """A question of the brief's has its own heading. The candidates' facts share one for each standard question."""
+    say = page.say
+    if not page.unresolved:
+        return
+    yield f"### {anchor('unresolved')}{say('unresolved_title')}"
+    yield say("unresolved_note")
+    facts = page.export.unresolved_source_facts
+    for fact in facts:
+        if fact.candidate_or_subject_id not in page.candidates:
+            yield f"#### {code(fact.unresolved_fact_id)}"
+            served = codes(fact.related_requirement_ids)
+            yield words(
+                say.sentence(fact.question),
+                say("searched", status=code(fact.evidence_status), count=len(fact.searched_frontier)),
+                say("affects", requirements=served) if served else "",
+            )
+            rows = (_missing_row(page, [item], "") for item in fact.missing or [Missing(fact.why_unresolved)])
+            yield page.table("missing_header", rows)
+    of_candidates = (fact for fact in facts if fact.candidate_or_subject_id in page.candidates)
+    for question, same in group_by(of_candidates, lambda fact: fact.question).items():
+        yield f"#### {say.sentence(question)}"
+        yield say("unresolved_ids", ids=", ".join(_named(page, fact) for fact in same))
+        owned = [(item, fact.candidate_or_subject_id) for fact in same for item in fact.missing]
+        alike = group_by(owned, lambda pair: (pair[0].reason, pair[0].field_paths, pair[0].applies_when))
+        yield page.table(
+            "missing_header",
+            (
+                _missing_row(page, [item for item, _ in pairs], page.candidate_list(owner for _, owner in pairs))
+                for pairs in alike.values()
+            ),
+        )
+
+
+def _named(page: Page, fact: model.UnresolvedFact) -> str:
+    number = page.candidates[fact.candidate_or_subject_id].number
+    return f"{code(fact.unresolved_fact_id)} ({number}{', **`conflict`**' * (fact.evidence_status == 'conflict')})"
+
+
+def _missing_row(page: Page, alike: list[Missing], candidates: str) -> Row:
+    """The field table links to each field's readers already, so a row about fields gives one place to start."""
+    item = alike[0]
+    refs = item.source_refs[:1] if item.field_paths else [ref for each in alike for ref in each.source_refs]
+    return (
+        candidates,
+        words(page.say.sentence(clipped(item.reason, _LONGEST_REASON)), page.when(item.applies_when)),
+        page.some(map(code, item.field_paths), _MOST_FIELDS),
+        page.cite_all(refs),
+    )

@@ -1,0 +1,180 @@
+"""What every part of the report needs: the words, the candidates' numbers, citations and conditions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from investigator.checkout.project import CHECKOUT_NAME
+from investigator.report import export_model as model
+from investigator.report.language import wording
+from investigator.report.markup import bullets, clipped, code, joined, link_target, table, text
+
+Blocks = Iterator[str]
+
+_LONGEST_INLINE_CONDITION = 48
+_LONGEST_CONDITION = 400
+_LINES_PER_FILE = 6
+_FILES_PER_CITATION = 3
+_LINK_LABEL = re.compile(r"\]\[([\w~-]+)\]")
+_PLAIN_LABEL = re.compile(r"[\w~-]+", re.ASCII)
+# Escaping spells out every control character, so only `when` can put this mark into a block.
+_CONDITION_MARK = re.compile("\x00(\\d+)\x00")
+
+
+@dataclass
+class Candidate:
+    """A candidate that goes deep. Its evaluations share the witness and the members."""
+
+    number: int
+    evaluations: list[model.Evaluation] = field(default_factory=list)
+
+    @property
+    def first(self) -> model.Evaluation:
+        return self.evaluations[0]
+
+    @property
+    def id(self) -> str:
+        return self.first.candidate_id
+
+
+def last_name(symbol: str) -> str:
+    return symbol.rpartition("::")[2]
+
+
+def method_name(symbol: str) -> str:
+    """`Blaze::Gemm::BlockMmad::Init` gives `BlockMmad::Init`."""
+    return "::".join(symbol.split("::")[-2:])
+
+
+def in_checkout(path: str) -> str:
+    return path.removeprefix(f"{CHECKOUT_NAME}/")
+
+
+def anchor(name: str) -> str:
+    return f'<a id="{name}"></a>'
+
+
+def number_ranges(numbers: Iterable[int]) -> str:
+    ordered = enumerate(sorted(set(numbers)))
+    runs = [[number for _, number in run] for _, run in groupby(ordered, lambda pair: pair[1] - pair[0])]
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+
+
+class Page:
+    def __init__(self, export: model.Export) -> None:
+        self.export = export
+        self.say = wording(export.metadata.settings.lang)
+        self.evidence = {row.evidence_id: row for row in export.evidence_ledger}
+        self.unresolved = {fact.unresolved_fact_id: fact for fact in export.unresolved_source_facts}
+        self.candidates: dict[str, Candidate] = {}
+        for evaluation in export.candidate_evaluations:
+            candidate = self.candidates.setdefault(evaluation.candidate_id, Candidate(len(self.candidates) + 1))
+            candidate.evaluations.append(evaluation)
+        self._links: dict[tuple[str | None, bool], str] = {}
+        self._conditions: dict[str, int] = {}
+
+    def table(self, header_key: str, rows: Iterable[Sequence[str]]) -> str:
+        return table(self.say.header(header_key), rows)
+
+    def some(self, parts: Iterable[str], most: int, separator: str = ", ") -> str:
+        """The first distinct parts, and how many more the export has."""
+        distinct = list(filter(None, dict.fromkeys(parts)))
+        if len(distinct) > most + 1:
+            distinct[most:] = [self.say("more", count=len(distinct) - most)]
+        return separator.join(distinct)
+
+    # Candidates
+
+    def candidate_link(self, candidate_id: str) -> str:
+        """Its number when it goes deep, else its ID."""
+        candidate = self.candidates.get(candidate_id)
+        return f"[{candidate.number}](#c{candidate.number})" if candidate else code(candidate_id)
+
+    def candidate_list(self, candidate_ids: Iterable[str]) -> str:
+        names = list(dict.fromkeys(candidate_ids))
+        numbers = [self.candidates[name].number for name in names if name in self.candidates]
+        if len(numbers) == len(self.candidates) > 2:
+            listed = self.say("all_candidates", count=len(numbers))
+        else:
+            listed = number_ranges(numbers)
+        return joined([listed, self.some((code(name) for name in names if name not in self.candidates), 3)], ", ")
+
+    # Citations
+
+    def cite(self, ref: str | None, *, named: bool = True) -> str:
+        """A link to the line: `block.h:12`, or `L12` where the text beside it says which file."""
+        link = self._links.get((ref, named))
+        if link is None:
+            row = self.evidence.get(ref or "")
+            link = ""
+            if row and _PLAIN_LABEL.fullmatch(row.evidence_id):
+                place = text(row.canonical_path.rpartition("/")[2]) + ":" if named else "L"
+                link = f"[{place}{row.location.line}][{ref}]"
+            self._links[ref, named] = link
+        return link
+
+    def cite_all(self, refs: Iterable[str | None], *, named: bool = True) -> str:
+        """A link to the first line in each file, followed by the numbers of that file's other lines."""
+        by_file: defaultdict[str, list[model.Evidence]] = defaultdict(list)
+        for ref in dict.fromkeys(refs):
+            if row := self.evidence.get(ref or ""):
+                by_file[row.canonical_path].append(row)
+        parts = []
+        for first, *others in by_file.values():
+            lines = [str(line) for line in sorted([row.location.line for row in others])]
+            more = ["…"] if len(lines) >= _LINES_PER_FILE else []
+            link = self.cite(first.evidence_id, named=named or len(by_file) > 1)
+            parts.append(", ".join([link, *lines[: _LINES_PER_FILE - 1], *more]))
+        return self.some(parts, _FILES_PER_CITATION, "; ")
+
+    def path_of(self, ref: str | None) -> str:
+        row = self.evidence.get(ref or "")
+        return in_checkout(row.canonical_path) if row else ""
+
+    def link_definitions(self, body: str, checkout_link: str) -> str:
+        """A definition for each link in use, labelled by its evidence ID."""
+        used = set(_LINK_LABEL.findall(body))
+        return "\n".join(
+            f"[{name}]: {link_target(f'{checkout_link}/{in_checkout(row.canonical_path)}')}#L{row.location.line}"
+            for name, row in self.evidence.items()
+            if name in used
+        )
+
+    # Conditions
+
+    def when(self, condition: str) -> str:
+        """A condition to put after a fact. A long one gets a number, and is spelled out once."""
+        if not condition:
+            return ""
+        if len(condition) <= _LONGEST_INLINE_CONDITION:
+            return self.say("when", condition=code(condition))
+        return self.say("when", condition=f"\x00{self._conditions.setdefault(condition, len(self._conditions))}\x00")
+
+    def when_any(self, conditions: Iterable[str]) -> str:
+        """For a fact that was found under each of the conditions."""
+        distinct = dict.fromkeys(conditions)
+        return "" if "" in distinct else self.when(" or ".join(f"({c})" if len(distinct) > 1 else c for c in distinct))
+
+    def assemble(self, blocks: Iterable[str]) -> str:
+        """Join the blocks. Long conditions are numbered as they appear, and listed under their first use."""
+        numbers: dict[str, int] = {}
+        fresh: list[str] = []
+
+        def numbered(mark: re.Match[str]) -> str:
+            if mark[1] not in numbers:
+                numbers[mark[1]] = len(numbers) + 1
+                fresh.append(mark[1])
+            return f"[W{numbers[mark[1]]}](#w{numbers[mark[1]]})"
+
+        drafts = list(filter(None, blocks))
+        conditions = list(self._conditions)
+        finished = []
+        for draft in drafts:
+            finished.append(_CONDITION_MARK.sub(numbered, draft))
+            if fresh:
+                spelled = ((numbers[mark], clipped(conditions[int(mark)], _LONGEST_CONDITION)) for mark in fresh)
+                finished.append(bullets(f"{anchor(f'w{at}')}W{at}: {code(condition)}" for at, condition in spelled))
+                fresh.clear()
+        return "\n\n".join(finished)
