@@ -42,6 +42,8 @@ def _findings(export: "Export") -> Iterator[str]:
         f"{_count(len(export.catalog), 'catalog item')}, "
         f"{_count(len(export.unresolved_source_facts), 'unresolved fact')}."
     )
+    if export.brief.provided and not export.brief.demand_partitions:
+        yield "The brief has no demand_partitions, so no candidate can be found."
     for partition in export.brief.demand_partitions:
         results = Counter(row.candidate_result for row in export.discoveries if row.partition_id == partition.id)
         if results["found"]:
