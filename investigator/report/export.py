@@ -92,15 +92,19 @@ def build_export(connection: sqlite3.Connection) -> model.Export:
 
 def encode_export(export: model.Export) -> bytes:
     """UTF-8 JSON with one record on each line, so that a committed export is small and diffs by record."""
-    encoder = msgspec.json.Encoder()
-    parts: list[bytes] = []
+    encoder, out = msgspec.json.Encoder(), bytearray(b"{")
     for key, value in msgspec.structs.asdict(export).items():
-        parts.append(f'{"," if parts else "{"}\n"{key}": '.encode())
+        out += f'\n"{key}": '.encode()
         if isinstance(value, tuple) and value:
-            parts += b"[\n", b",\n".join(map(encoder.encode, value)), b"\n]"
+            out += b"[\n"
+            for record in value:
+                encoder.encode_into(record, out, -1)
+                out += b",\n"
+            out[-2:] = b"\n],"
         else:
-            parts.append(msgspec.json.format(encoder.encode(value), indent=1))
-    return b"".join([*parts, b"\n}\n"])
+            out += msgspec.json.format(encoder.encode(value), indent=1) + b","
+    out[-1:] = b"\n}\n"
+    return bytes(out)
 
 
 def export_schema() -> bytes:

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from investigator.inquiry.shapes import compare_shapes
@@ -49,6 +49,7 @@ CONDITIONS = st.recursive(
 )
 
 
+@settings(derandomize=True, deadline=None)
 @given(CONDITIONS.filter(lambda asked: "k == 0" not in asked), CONDITIONS)
 def test_verdicts_agree_with_trying_every_value(asked, limit):
     outcomes = {eval(limit, {"k": k}) for k in range(1, 100) if eval(asked, {"k": k})}

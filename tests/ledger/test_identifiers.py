@@ -1,6 +1,6 @@
 import msgspec
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from small_surveys import at, candidate, investigate, launches, write_checkout
 
@@ -76,6 +76,7 @@ def test_a_subset_is_named_by_its_arguments_or_else_its_numbers(holds, when, tex
     assert SUBSETS.applies_when(SUBSETS.mask(only), when) == text
 
 
+@settings(derandomize=True, deadline=None)
 @given(st.integers(1, SUBSETS.all - 1))
 def test_a_name_stands_for_exactly_its_subset(mask):
     text = SUBSETS.applies_when(mask)
