@@ -55,12 +55,16 @@ def _independent_groups(rows: list[Combination]) -> list[tuple[int, ...]]:
 
 
 def _factor(rows: list[Combination], columns: tuple[int, ...]) -> Factor:
-    """Rows that differ in one column alone are merged, once there are too many to read at a glance."""
-    cells: list[Cells] = list(dict.fromkeys(tuple((row[column],) for column in columns) for row in rows))
-    size = len(cells)
-    for at in reversed(range(len(columns))) if size > 4 or len(columns) == 1 else ():
+    own = list(dict.fromkeys(tuple(row[column] for column in columns) for row in rows))
+    return Factor(columns, merge_rows(own), len(own))
+
+
+def merge_rows(rows: Sequence[Combination]) -> tuple[Cells, ...]:
+    """Distinct rows, with those that differ in one column alone written as one."""
+    cells: list[Cells] = [tuple((value,) for value in row) for row in rows]
+    for at in reversed(range(len(rows[0]))):
         merged: defaultdict[tuple[Cells, Cells], list[str]] = defaultdict(list)
         for row in cells:
             merged[row[:at], row[at + 1 :]] += row[at]
         cells = [(*before, tuple(sorted(values)), *after) for (before, after), values in merged.items()]
-    return Factor(columns, tuple(cells), size)
+    return tuple(cells)

@@ -105,26 +105,30 @@ class Flowchart:
 
     def __init__(self) -> None:
         self._nodes: dict[object, str] = {}
-        self._lines: list[str] = []
-        self._edges: dict[tuple[str, str, str], dict[str, None]] = {}
+        self._labels: dict[str, str] = {}
+        self._edges: dict[tuple[str, str, str], list[str]] = {}
 
     def node(self, key: object, *label_lines: str) -> str:
         if key not in self._nodes:
             name = self._nodes[key] = f"n{len(self._nodes)}"
-            self._lines.append(f'{name}["{BREAK.join(map(diagram_label, filter(None, label_lines))) or "#32;"}"]')
+            self._labels[name] = f'["{BREAK.join(map(diagram_label, label_lines))}"]'
         return self._nodes[key]
 
     def edge(self, start: str, end: str, label: str = "", *, dotted: bool = False) -> None:
         """Edges between the same nodes are drawn as one, with all their labels."""
         if start != end:
-            self._edges.setdefault((start, "-.->" if dotted else "-->", end), {})[label] = None
+            self._edges.setdefault((start, "-.->" if dotted else "-->", end), []).append(label)
 
     def render(self) -> str:
-        edges = []
+        """A line for each edge. A node's label is given where the node first appears."""
+        unlabelled = dict(self._labels)
+        lines = []
         for (start, arrow, end), labels in self._edges.items():
             label = joined(labels, ", ")
-            edges.append(f'{start} {arrow}|"{diagram_label(label)}"| {end}' if label else f"{start} {arrow} {end}")
-        return "\n".join(["```mermaid", "flowchart LR", *self._lines, *edges, "```"]) if self._nodes else ""
+            link = f'{arrow}|"{diagram_label(label)}"|' if label else arrow
+            lines.append(f"{start}{unlabelled.pop(start, '')} {link} {end}{unlabelled.pop(end, '')}")
+        lines += (name + label for name, label in unlabelled.items())
+        return "\n".join(["```mermaid", "flowchart LR", *lines, "```"]) if lines else ""
 
 
 def _fence(body: str, shortest: int) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import msgspec
 
 from investigator.inquiry.records import Refs
+from investigator.inquiry.sheet import distinct
 from investigator.report.export_model import Export
+from investigator.report.markdown.sharing import group_by
 from investigator.report.results import partition_result
 from investigator.review.notices import Notice
 
@@ -24,12 +26,14 @@ def list_gaps(export: Export) -> Iterator[Notice]:
     for partition in export.brief.demand_partitions:
         if partition_result(export, partition.id) == "not_found":
             yield Notice("not-found", partition.id, "no instantiation meets it whole", partition.requirement_ids)
-    for evaluation in export.candidate_evaluations:
-        if evaluation.assembly_status == "partial":
-            links = evaluation.structural_gaps
-            message = "; ".join(f"{link.member_role}: {link.reason}" for link in links)
-            refs = (*(ref for link in links for ref in link.source_refs), *evaluation.assembly_witness.source_refs)
-            yield gap("partial", evaluation.candidate_id, message, evaluation.required_requirement_ids, refs)
+    partial = (evaluation for evaluation in export.candidate_evaluations if evaluation.assembly_status == "partial")
+    for candidate_id, evaluations in group_by(partial, lambda evaluation: evaluation.candidate_id).items():
+        links, witness = evaluations[0].structural_gaps, evaluations[0].assembly_witness
+        message = "; ".join(f"{link.member_role}: {link.reason}" for link in links)
+        refs = distinct([*(link.source_refs for link in links), witness.source_refs])
+        yield gap(
+            "partial", candidate_id, message, distinct(each.required_requirement_ids for each in evaluations), refs
+        )
     for fact in export.unresolved_source_facts:
         message = f"{'conflict: ' * (fact.evidence_status == 'conflict')}{fact.why_unresolved}"
         yield gap("unknown", fact.unresolved_fact_id, message, fact.related_requirement_ids, fact.source_refs)

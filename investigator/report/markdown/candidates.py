@@ -34,7 +34,7 @@ def _candidate(
 ) -> Blocks:
     say, evaluation, number = page.say, candidate.first, candidate.number
     witness = evaluation.assembly_witness
-    yield f"### {anchor(f'c{number}')}{say('candidate_title', number=number, id=code(candidate.id))}"
+    yield f"### {say('candidate_title', number=number, id=code(candidate.id))} {anchor(f'c{number}')}"
     launches = page.cite_all(ref for row in witness.concrete_instantiation for ref in row.source_refs)
     refused = [row for row in witness.concrete_instantiation if row.refused_by_host_ref]
     facts = [

@@ -2,7 +2,7 @@
 
 from investigator.inquiry.records import Comparison
 from investigator.report import export_model as model
-from investigator.report.markdown.page import Blocks, Page, anchor, last_name
+from investigator.report.markdown.page import Blocks, Page, last_name
 from investigator.report.markdown.sharing import Row, group_by
 from investigator.report.markup import clipped, code, codes, joined, text, words
 
@@ -62,7 +62,7 @@ def catalog(page: Page) -> Blocks:
     say, items = page.say, page.export.catalog
     if not items:
         return
-    yield f"### {anchor('catalog')}{say('catalog_title')}"
+    yield f"### {say('catalog_title')}"
     by_role = group_by(items, lambda item: item.role)
     if page.export.brief.demand_partitions and any(d.discovery_kind == "candidate" for d in page.export.discoveries):
         yield say("catalog_counted", counts=", ".join(f"{say(role)} {len(each)}" for role, each in by_role.items()))

@@ -1,20 +1,20 @@
 """A candidate's instantiations as whole combinations of template arguments and traits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from investigator.report import export_model as model
-from investigator.report.combinations import Factor, factorize
+from investigator.report.combinations import Combination, Factor, factorize, merge_rows
 from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import group_by
-from investigator.report.markup import BREAK, clipped, code, codes, joined, table, words
+from investigator.report.markup import BREAK, clipped, code, codes, joined, table, text, words
 
 _MOST_LISTED = 6  # instantiations; more are factored
 _MOST_FACTOR_ROWS = 16
 _MOST_SUMMARY_LINES = 8
 _LONGEST_ARGUMENT = 100
 _PARAMETER_NAME = re.compile(r"(\w+)\s*(?:=.*)?$", re.DOTALL)
-_UNKNOWN = "unknown"
+_UNKNOWN = "?"
 _TENSORS = ("a", "b", "c")
 
 
@@ -30,33 +30,27 @@ def kinds(witness: model.Witness) -> str:
 
 
 def dtypes_and_layouts(page: Page, candidate: Candidate) -> str:
-    """One cell of the summary."""
+    """One cell of the summary: whole combinations, or two lists when each dtype triple comes with each layout."""
     axes = [f"{what}.{tensor}" for what in ("dtype", "layout") for tensor in _TENSORS]
     rows = candidate.first.assembly_witness.concrete_instantiation
     combinations = list(dict.fromkeys(tuple(_trait(row, axis) for axis in axes) for row in rows))
     if all(value == _UNKNOWN for combination in combinations for value in combination):
-        return code(_UNKNOWN)
+        return _UNKNOWN
     dtypes = list(dict.fromkeys(combination[:3] for combination in combinations))
     layouts = list(dict.fromkeys(combination[3:] for combination in combinations))
-    if len(dtypes) * len(layouts) == len(combinations) > 1:
-        lines = [*_triples(dtypes), page.say("each_with"), *_triples(layouts)]
+    if len(dtypes) * len(layouts) == len(combinations):
+        lines = [*_triples(dtypes), page.say("each_with") if len(dtypes) > 1 else "", *_triples(layouts)]
     else:
-        lines = [words(_triple([row[:1], row[1:2], row[2:3]]), code(" ".join(row[3:]))) for row in combinations]
+        lines = ["; ".join([*_triples([row[:3]]), *_triples([row[3:]])]) for row in combinations]
     if len(lines) > _MOST_SUMMARY_LINES:
         return page.say("many_combinations", count=len(combinations), link=page.candidate_link(candidate.id))
-    return BREAK.join(lines)
+    return BREAK.join(filter(None, lines))
 
 
-def _triples(triples: list[tuple[str, ...]]) -> list[str]:
-    factors = factorize(triples)
-    if len(triples) > 2 and len(factors) == len(_TENSORS):
-        return [_triple([factor.rows[0][0] for factor in factors])]
-    return [_triple([(value,) for value in triple]) for triple in triples]
-
-
-def _triple(cells: Sequence[Sequence[str]]) -> str:
-    a, b, c = (cell[0] if len(cell) == 1 else f"{{{', '.join(cell)}}}" for cell in cells)
-    return code(f"{a} × {b} → {c}")
+def _triples(triples: list[Combination]) -> Iterator[str]:
+    for cells in merge_rows(triples):
+        a, b, c = (cell[0] if len(cell) == 1 else f"{{{', '.join(cell)}}}" for cell in cells)
+        yield code(f"{a} × {b} → {c}")
 
 
 def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
@@ -70,19 +64,24 @@ def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
     axes = list(dict.fromkeys(trait.axis for trait in evaluation.applicability_facts))
     combinations = [(*_arguments(row, len(names)), *(_trait(row, axis) for axis in axes)) for row in rows]
     columns = [*names, *axes]
-    varying = [at for at in range(len(columns)) if len({combination[at] for combination in combinations}) > 1]
+    values = list(zip(*combinations, strict=True))
+    varying = [at for at in range(len(columns)) if len(set(values[at])) > 1]
     if fixed := [f"{name} = {combinations[0][at]}" for at, name in enumerate(names) if at not in varying]:
         yield page.say("fixed_arguments", arguments=codes(clipped(each, _LONGEST_ARGUMENT) for each in fixed))
     yield _traits(page, evaluation, {columns[at] for at in varying if at >= len(names)})
+    # An argument and the trait that it sets often agree in every row: they share a column.
+    alike = group_by(varying, values.__getitem__)
+    titles = [codes((columns[at] for at in same), " = ") for same in alike.values()]
+    differences = list(zip(*alike, strict=True)) or [()] * len(rows)
     if len(rows) > _MOST_LISTED:
-        yield from _product(page, columns, combinations)
+        yield from _product(page, titles, differences)
     elif len(rows) > 1:
         number, launched = page.say.header("instantiations_header")
         yield table(
-            [number, *(code(columns[at]) for at in varying), launched],
+            [number, *titles, launched],
             (
-                (str(row.number), *(_value(combination[at]) for at in varying), page.cite_all(row.source_refs))
-                for row, combination in zip(rows, combinations, strict=True)
+                (str(row.number), *map(_value, combination), page.cite_all(row.source_refs))
+                for row, combination in zip(rows, differences, strict=True)
             ),
         )
 
@@ -111,27 +110,33 @@ def _traits(page: Page, evaluation: model.Evaluation, varying: set[str]) -> str:
     rows = []
     for family, traits in group_by(evaluation.applicability_facts, lambda t: t.axis.partition(".")[0]).items():
         parts = []
-        for axis, on_axis in group_by(traits, lambda trait: trait.axis).items():
+        for axis, on_axis in sorted(group_by(traits, lambda trait: trait.axis).items()):
             by_value = group_by(on_axis, lambda trait: trait.value)
             values = joined(
                 (words(code(value), page.when_any(t.applies_when for t in same)) for value, same in by_value.items()),
                 ", ",
             )
-            tensor = axis.partition(".")[2]
-            parts.append(words(tensor and f"{code(tensor)}:", page.say("varies") if axis in varying else values))
-        cited = page.cite_all(ref for trait in traits for ref in trait.source_refs[:1])
-        rows.append((code(family), joined(parts, "; "), cited))
-    return page.table("traits_header", rows)
+            tensor = text(axis.partition(".")[2])
+            parts.append(words(tensor and f"{tensor}:", page.say("varies") if axis in varying else values))
+        refs = [ref for trait in traits for ref in trait.source_refs[:1]]
+        rows.append((family, joined(parts, "; "), refs))
+    return page.table(
+        "traits_header",
+        (
+            (codes(row[0] for row in same), value, page.cite_all(ref for row in same for ref in row[2]))
+            for value, same in group_by(rows, lambda row: row[1]).items()
+        ),
+    )
 
 
-def _product(page: Page, columns: list[str], combinations: list[tuple[str, ...]]) -> Blocks:
-    factors = [factor for factor in factorize(combinations) if factor.size > 1]
+def _product(page: Page, titles: list[str], combinations: list[Combination]) -> Blocks:
+    factors = factorize(combinations)
     if len(factors) > 1:
         yield page.say("product", count=len(combinations), sizes=" × ".join(str(factor.size) for factor in factors))
     else:
         yield page.say("no_product", count=len(combinations))
     rows = [
-        (str(factor.size), codes(columns[at] for at in factor.columns), _factor_lines(page, factor))
+        (str(factor.size), ", ".join(titles[at] for at in factor.columns), _factor_lines(page, factor))
         for factor in factors
     ]
     yield page.table("factors_header", rows)

@@ -48,15 +48,15 @@ def _unresolved(page: Page) -> Blocks:
     say = page.say
     if not page.unresolved:
         return
-    yield f"### {anchor('unresolved')}{say('unresolved_title')}"
+    yield f"### {say('unresolved_title')} {anchor('unresolved')}"
     yield say("unresolved_note")
     facts = page.export.unresolved_source_facts
     for fact in facts:
         if fact.candidate_or_subject_id not in page.candidates:
             yield f"#### {code(fact.unresolved_fact_id)}"
             served = codes(fact.related_requirement_ids)
+            yield say.sentence(fact.question)
             yield words(
-                say.sentence(fact.question),
                 say("searched", status=code(fact.evidence_status), count=len(fact.searched_frontier)),
                 say("affects", requirements=served) if served else "",
             )

@@ -175,6 +175,6 @@ class Page:
             finished.append(_CONDITION_MARK.sub(numbered, draft))
             if fresh:
                 spelled = ((numbers[mark], clipped(conditions[int(mark)], _LONGEST_CONDITION)) for mark in fresh)
-                finished.append(bullets(f"{anchor(f'w{at}')}W{at}: {code(condition)}" for at, condition in spelled))
+                finished.append(bullets(f"W{at}: {code(condition)} {anchor(f'w{at}')}" for at, condition in spelled))
                 fresh.clear()
         return "\n\n".join(finished)

@@ -31,7 +31,7 @@ _MOST_LINKED_AREAS = 12
 
 
 def section_title(page: Page, number: int) -> str:
-    return f"## {number}. {page.say(f'section_{number}')}{anchor(f's{number}')}"
+    return f"## {number}. {page.say(f'section_{number}')} {anchor(f's{number}')}"
 
 
 def metadata_section(page: Page) -> Blocks:
@@ -61,7 +61,7 @@ def metadata_section(page: Page) -> Blocks:
         ),
     )
     if metadata.hidden_macros:
-        yield f"### {anchor('hidden')}{say('hidden_title')}"
+        yield f"### {say('hidden_title')} {anchor('hidden')}"
         yield say("hidden_note")
         yield page.table(
             "hidden_header",

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Blocks, Page, anchor, number_ranges
-from investigator.report.markup import code, joined
+from investigator.report.markup import code, joined, words
 
 Row = tuple[str, ...]
 Group = tuple[str, tuple[Row, ...]]  # its name in Markdown, and its rows
@@ -84,7 +84,7 @@ def subsection(
     lacking = [c for c in page.candidates.values() if Owner(c.number, c.id) not in owned]
     if lacking:
         anchors = "".join(anchor(f"{topic}-{candidate.number}") for candidate in lacking)
-        yield anchors + page.say("none_recorded", candidates=page.candidate_list(c.id for c in lacking))
+        yield words(page.say("none_recorded", candidates=page.candidate_list(c.id for c in lacking)), anchors)
     printed: dict[Group, int] = {}
     for (groups, before, after), owners in group_by(owned, lambda owner: listing(page, owned[owner])).items():
         yield f"#### {_heading(page, topic, owners)}"
@@ -107,4 +107,4 @@ def _heading(page: Page, topic: str, owners: list[Owner]) -> str:
     elif numbers:
         title = page.say("candidates_title", numbers=number_ranges(numbers))
     anchors = "".join(anchor(f"{topic}-{number}") for number in numbers)
-    return anchors + joined([title, *(owner.name for owner in owners if not owner.number)], "; ")
+    return words(joined([title, *(owner.name for owner in owners if not owner.number)], "; "), anchors)
