@@ -1,8 +1,105 @@
 """The checkout's files: which exist, and their text."""
 
+import hashlib
+import os
+import re
 from pathlib import Path
+
+from investigator.findings import Unread
+
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".asc", ".cce")
+HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl", ".tpp", ".ipp")
+MAX_FILE_BYTES = 8 << 20
+_SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 
 
 def read_text(path: Path) -> str:
     """Decode as the compiler does: UTF-8, BOM dropped, bad bytes replaced, newlines unified."""
     return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def digest_of(path: Path) -> str:
+    return hashlib.blake2b(path.read_bytes(), digest_size=16).hexdigest()
+
+
+class UnreadableError(Exception):
+    """A listed file has no text to give; the message says why."""
+
+
+class SourceTree:
+    """One listing of a checkout. Nothing outside its root is ever listed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.files: set[str] = set()
+        self.folders: set[str] = set()
+        self.links: dict[str, str] = {}  # a link inside the checkout, and what it points to
+        self.skipped: list[Unread] = []
+        self._list("")
+        self.skipped.sort(key=lambda item: item.name)
+        self.absent_submodules = self._absent_submodules()
+
+    def with_suffix(self, suffixes: tuple[str, ...]) -> list[str]:
+        return sorted(path for path in self.files if path.lower().endswith(suffixes))
+
+    def text(self, path: str) -> str:
+        file = self.root / path
+        try:
+            if file.stat().st_size > MAX_FILE_BYTES:
+                raise UnreadableError(f"larger than the file size limit of {MAX_FILE_BYTES >> 20} MiB")
+            return read_text(file)
+        except OSError as error:
+            raise UnreadableError(error.strerror or "cannot be read") from error
+
+    def follow(self, path: str) -> str:
+        """The path with the checkout's own symbolic links resolved."""
+        for _ in self.links:
+            link = next((link for link in self.links if f"{path}/".startswith(f"{link}/")), None)
+            if link is None:
+                break
+            path = (self.links[link] + path[len(link) :]).lstrip("/")
+        return path
+
+    def _list(self, top: str) -> None:
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            try:
+                entries = list(os.scandir(self.root / folder))
+            except OSError as error:
+                self.skipped.append(Unread("skipped_folder", folder, error.strerror or "cannot be listed"))
+                continue
+            if folder and any(entry.name == "CMakeCache.txt" for entry in entries):
+                self.skipped.append(Unread("skipped_folder", folder, "build output (holds CMakeCache.txt)"))
+                continue
+            self.folders.add(folder)
+            for entry in entries:
+                path = f"{folder}/{entry.name}" if folder else entry.name
+                if entry.is_symlink():
+                    self._note_link(path)
+                elif entry.is_dir():
+                    if entry.name != ".git":
+                        pending.append(path)
+                elif entry.is_file():
+                    self.files.add(path)
+
+    def _note_link(self, path: str) -> None:
+        target = Path(os.path.realpath(self.root / path))
+        if not os.path.exists(target):
+            self.skipped.append(Unread("skipped_folder", path, "a symbolic link that leads nowhere"))
+        elif not target.is_relative_to(self.root):
+            self.skipped.append(Unread("skipped_folder", path, "a symbolic link that leaves the checkout"))
+        else:
+            self.links[path] = "/".join(target.relative_to(self.root).parts)
+
+    def _absent_submodules(self) -> tuple[str, ...]:
+        declared = []
+        for path in self.with_suffix((".gitmodules",)):
+            try:
+                text = self.text(path)
+            except UnreadableError:
+                continue
+            declared += [path.removesuffix(".gitmodules") + found for found in _SUBMODULE_PATH.findall(text)]
+        return tuple(
+            sorted(d for d in declared if not any(f.startswith(f"{d}/") and f != f"{d}/.git" for f in self.files))
+        )

@@ -1,0 +1,58 @@
+"""Evaluate the condition of an `#if`."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from investigator.syntax import ir
+from investigator.syntax.macros import WORD, Expander, Macro
+from investigator.syntax.operators import calculate
+from investigator.syntax.parser import parse_expression
+
+_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))")
+_HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
+
+
+class Outcome(NamedTuple):
+    value: bool | None  # None when the condition cannot be read
+    names: frozenset[str]  # every macro name that it consulted
+
+
+def evaluate(keyword: str, text: str, macros: Mapping[str, Macro], has_include: Callable[[str], bool]) -> Outcome:
+    if keyword.endswith("def"):
+        name = text.split()[0] if text else ""
+        return Outcome((name in macros) != keyword.endswith("ndef"), frozenset((name,)))
+    names = set(WORD.findall(text)) - {"defined", "true", "false"}
+    text = _HAS_INCLUDE.sub(lambda found: str(int(has_include(found[1]))), text)
+    text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), text)
+    expander = Expander(macros)
+    text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), expander.expand(text))
+    value = _value_of(text)
+    return Outcome(None if value is None else bool(value), frozenset(names | expander.consulted.keys()))
+
+
+@lru_cache(maxsize=4096)
+def _value_of(text: str) -> float | None:
+    return _fold(parse_expression(text))
+
+
+def _fold(node: ir.Node | None) -> float | None:
+    match node:
+        case ir.Literal(value=int(value)):
+            return value
+        case ir.Name() | ir.Call():  # a macro that nothing defines
+            return 0
+        case ir.Unary():
+            operand = _fold(node.operand)
+            return None if operand is None else calculate(node.op, operand)
+        case ir.Conditional():
+            condition = _fold(node.condition)
+            return None if condition is None else _fold(node.then if condition else node.otherwise)
+        case ir.Binary():
+            left = _fold(node.left)
+            if left is not None and node.op == ("||" if left else "&&"):
+                return int(bool(left))
+            right = _fold(node.right)
+            return None if left is None or right is None else calculate(node.op, left, right)
+    return None

@@ -1,0 +1,66 @@
+"""Rewrite preprocessed Ascend C as text that tree-sitter-cpp reads correctly.
+
+Nothing is lost that an answer needs, and no line moves. Address spaces and entry marks travel as
+`alignas(mark)`, the one qualifier that the grammar lets carry a name.
+"""
+
+import re
+from collections.abc import Callable
+
+from investigator.vocabulary import VOCABULARY
+
+LAUNCH = "__launch__"
+CALL_OPERATOR = "__call_operator__"
+DECLTYPE = "__decltype__"
+
+_KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
+_DROPPED = frozenset(VOCABULARY.dialect.dropped)
+_NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
+_PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"
+
+
+def _newlines(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
+def _qualifier(found: re.Match[str]) -> str:
+    word, arguments = found[1], found[2] or ""
+    if word in _KEPT:
+        return f"alignas({word}{arguments})"
+    return " " + _newlines(found) if word in _DROPPED else found[0]
+
+
+def _attribute(found: re.Match[str]) -> str:
+    return found[0] if re.search(r"packed|aligned", found[0]) else " " + _newlines(found)
+
+
+# Each rule is tried only on a file that holds its trigger.
+_RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (trigger, re.compile(pattern), replacement)  # type: ignore[misc]
+    for trigger, pattern, replacement in [
+        ("aicore", r"\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]", _newlines),
+        ("__", r"(__(?<!\w__)[a-z]\w*)(\s*\([\w\s,]*\))?", _qualifier),
+        ("__core_test__", r"\bif(?=\s*\(\s*__core_test__)", "if constexpr"),
+        ("__attribute__", rf"__attribute__\s*{_NESTED}", _attribute),
+        ("_Pragma", rf"_Pragma\s*{_NESTED}", _newlines),
+        ("[[", r"\[\[[\w\s:,]+(?:\([^()]*\))?\]\]", _newlines),
+        ("<<<", r"<<<(?<!operator<<<)([^;]*?)>>>(?=\s*\()", rf"({LAUNCH}(\1))"),
+        # `x.f<1>(d)` would come back as two comparisons
+        (">", rf"(\.(?<!\.\.)|->)(?=\s*[A-Za-z_]\w*\s*<{_PLAIN_ARGUMENT}>\s*\()", r"\1template "),
+        ("operator", r"operator(\s*)\((\s*)\)", rf"{CALL_OPERATOR}\1\2"),
+        ("typename", r"typename(?<!\wtypename)(?=\s+(?:::)?\w+\s*(?:::|<))", ""),
+        ("{}", r"=\s*\{\}(?=\s*[,)])", lambda found: "= __braces__" + _newlines(found)),
+        ("nullptr", r"\*(\s*=\s*nullptr\s*[,>])", r"* __unnamed__\1"),
+        ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
+        ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
+        (")...", rf"\{{(?=\s*\([^;{{}}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
+        ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
+    ]
+]
+
+
+def normalize(text: str) -> str:
+    for trigger, pattern, replacement in _RULES:
+        if trigger in text:
+            text = pattern.sub(replacement, text)
+    return text

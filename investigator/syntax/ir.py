@@ -1,0 +1,370 @@
+"""The per-file IR, built before any name lookup.
+
+Types and expressions share one set of nodes, because the grammar cannot tell them apart: `N` may be
+either, `f()` may be a call or a function type, `a[2]` an element or an array. Lookup decides later.
+Class members and function bodies are lowered when first asked for. Nodes compare by identity.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal as OneOf
+
+from msgspec import Struct
+
+from investigator.findings import Site
+from investigator.syntax.macros import WORD
+
+
+class Node(Struct, eq=False, gc=False):
+    pass
+
+
+# Types and expressions
+
+
+class Name(Node):
+    name: str
+    site: Site
+    args: "list[Node] | None" = None
+    scope: Node | None = None
+
+
+class GlobalScope(Node):
+    """The empty qualifier of `::name`."""
+
+
+class Literal(Node):
+    value: int | float | str | None
+    type: str
+
+
+class Builtin(Node):
+    name: str
+
+
+class Auto(Node):
+    is_decltype: bool = False
+
+
+class Qualified(Node):
+    inner: Node
+    const: bool
+    space: str  # an address space, or "volatile"
+
+
+class Pointer(Node):
+    inner: Node
+
+
+class Reference(Node):
+    inner: Node
+    rvalue: bool
+
+
+class Decltype(Node):
+    operand: Node
+
+
+class Index(Node):
+    base: Node
+    index: Node | None
+    site: Site
+
+
+class Call(Node):
+    callee: Node
+    args: list[Node]
+    site: Site
+    launch: list[Node] | None = None  # what stood in <<<...>>>
+
+
+class Braces(Node):
+    type: Node | None
+    items: list[Node]
+    site: Site
+    designators: list[str | None] | None = None
+
+
+class Field(Node):
+    base: Node
+    member: Name
+    arrow: bool
+
+
+class This(Node):
+    pass
+
+
+class Unary(Node):
+    op: str  # "++" and "--" are prefix; "p++" and "p--" postfix
+    operand: Node
+    site: Site
+
+
+class Binary(Node):
+    op: str
+    left: Node
+    right: Node
+    site: Site
+
+
+class Assign(Node):
+    op: str  # empty for plain assignment
+    target: Node
+    value: Node
+    site: Site
+
+
+class Conditional(Node):
+    condition: Node
+    then: Node
+    otherwise: Node
+    site: Site
+
+
+class Cast(Node):
+    type: Node
+    value: Node
+    site: Site
+
+
+class Sizeof(Node):
+    kind: OneOf["sizeof", "alignof", "sizeof..."]
+    operand: Node
+
+
+class Expand(Node):
+    pattern: Node
+
+
+class Fold(Node):
+    op: str
+    left: Node | None  # None where the ellipsis stands alone
+    right: Node | None
+    site: Site
+
+
+class Lambda(Node):
+    function: "Function"
+    by_value: bool
+    captures: "list[Variable]"
+
+
+class Unmodelled(Node):
+    """An expression with no meaning here. Its operands are still walked."""
+
+    what: str
+    operands: list[Node]
+    site: Site
+
+
+# Statements; an expression or a declaration is one too
+
+
+class Block(Node):
+    statements: list[Node]
+
+
+class If(Node):
+    condition: Node
+    then: Node
+    otherwise: Node | None
+    is_constexpr: bool
+    site: Site
+
+
+class Loop(Node):
+    condition: Node | None
+    step: Node | None
+    body: Node
+    site: Site
+    tests_first: bool = True
+
+
+class RangeLoop(Node):
+    variable: Node
+    range: Node
+    body: Node
+    site: Site
+
+
+class Switch(Node):
+    subject: Node
+    cases: list[tuple[Node | None, list[Node]]]
+    site: Site
+
+
+class Jump(Node):
+    kind: OneOf["return", "break", "continue", "throw"]
+    value: Node | None
+    site: Site
+
+
+class Try(Node):
+    body: Node
+    handlers: list[Node]
+    site: Site
+
+
+# Declarations
+
+
+class TemplateParameter(Node):
+    name: str
+    kind: OneOf["type", "value", "template"]
+    is_pack: bool
+    type: Node | None
+    default: Node | None
+
+
+Template = list[TemplateParameter]
+
+
+class Parameter(Node):
+    name: str
+    type: Node
+    default: Node | None
+    is_pack: bool
+    site: Site
+
+
+class Declaration(Node):
+    name: str
+    site: Site
+
+
+class Variable(Declaration):
+    type: Node
+    init: Node | None = None
+    arguments: list[Node] | None = None  # of `T x(a, b)`
+    is_static: bool = False
+    is_constexpr: bool = False
+    template: Template | None = None
+    pattern: list[Node] | None = None
+    qualifier: Node | None = None
+    bindings: list[str] | None = None  # of `auto [a, b]`
+    alignment: Node | None = None
+    is_bitfield: bool = False
+
+
+class Alias(Declaration):
+    type: Node
+    template: Template | None = None
+
+
+class Using(Declaration):
+    target: Name
+    is_directive: bool
+
+
+class Enum(Declaration):
+    is_scoped: bool
+    base: Node | None
+    enumerators: list[tuple[str, Node | None]]
+
+
+class StaticAssert(Declaration):
+    condition: Node
+    message: str
+
+
+class Unparsed(Declaration):
+    """A region that the grammar could not read."""
+
+    text: str
+
+
+class Namespace(Declaration):
+    declarations: list[Declaration]
+    is_inline: bool
+    end_line: int
+
+
+class ExplicitInstantiation(Declaration):
+    target: Node
+
+
+class Definition(Declaration, dict=True, gc=True):
+    """A declaration whose inside is lowered on demand."""
+
+    read_text: Callable[[], bytes]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(self.read_text().decode()))
+
+
+class Class(Definition):
+    keyword: str
+    bases: list[Node]
+    lower_members: Callable[[], list[Declaration]] | None  # None for a forward declaration
+    template: Template | None = None
+    pattern: list[Node] | None = None
+    qualifier: Node | None = None
+    alignment: Node | None = None
+    is_packed: bool = False
+
+    @cached_property
+    def members(self) -> list[Declaration]:
+        return self.lower_members() if self.lower_members else []
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Declaration]]:
+        table: dict[str, list[Declaration]] = {}
+        for member in self.members:
+            for name in declared_names(member):
+                table.setdefault(name, []).append(member)
+        return table
+
+
+CONSTRUCTOR = "(constructor)"
+DESTRUCTOR = "(destructor)"
+CONVERSION = "(conversion)"
+
+
+class Function(Definition):
+    result: Node | None
+    parameters: list[Parameter]
+    lower_body: Callable[[], tuple[list[tuple[Name, Node]], Block]] | None
+    marks: tuple[str, ...] = ()  # static, constexpr, const, virtual, explicit, delete, default, __global__...
+    template: Template | None = None
+    owner_templates: Sequence[Template] = ()  # the class's, on a definition outside it
+    pattern: list[Node] | None = None
+    qualifier: Node | None = None
+    is_variadic: bool = False
+    first_line: int = 0
+
+    @cached_property
+    def body(self) -> tuple[list[tuple[Name, Node]], Block]:
+        """Member initializers, and the statements."""
+        return self.lower_body() if self.lower_body else ([], Block([]))
+
+
+def declared_names(declaration: Declaration) -> list[str]:
+    """The names that a declaration brings into its scope."""
+    if isinstance(declaration, Enum) and not declaration.is_scoped:
+        return [declaration.name, *(name for name, _ in declaration.enumerators)]
+    return [declaration.name]
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly inside a type or expression."""
+    found: list[Node] = []
+    for field in node.__struct_fields__:
+        value = getattr(node, field)
+        if isinstance(value, Node):
+            found.append(value)
+        elif isinstance(value, list):
+            found += [item for item in value if isinstance(item, Node)]
+    return found
+
+
+def unqualified_names(node: Node, into_expansions: bool = True) -> list[str]:
+    """The names in a type or expression that ordinary lookup must find."""
+    if not into_expansions and (
+        isinstance(node, Expand | Fold) or (isinstance(node, Sizeof) and node.kind == "sizeof...")
+    ):
+        return []
+    inner = [node.base, *(node.member.args or ())] if isinstance(node, Field) else children(node)
+    names = [name for child in inner for name in unqualified_names(child, into_expansions)]
+    return [node.name, *names] if isinstance(node, Name) and node.scope is None else names

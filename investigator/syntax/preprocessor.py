@@ -1,0 +1,242 @@
+"""Preprocess one translation unit into its files' live text.
+
+A file sees the macros of its own include closure and nothing else. Each file stays a separate text with
+its lines in place, so one parse serves every unit in which the file expands the same way.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from investigator.checkout.includes import Absent, IncludeFinder
+from investigator.checkout.tree import UnreadableError
+from investigator.findings import Site, Unread
+from investigator.syntax import conditions
+from investigator.syntax.macros import MAX_EXPANSION_TOKENS, Expander, Macro
+from investigator.syntax.scanner import Code, Directive, Scanned
+from investigator.vocabulary import VOCABULARY
+
+MAX_INCLUDE_DEPTH = 200
+MAX_INCLUSIONS = 20_000
+_HEADER_NAME = re.compile(r'"([^"]*)"|<([^>]*)>')
+
+
+@dataclass(eq=False)
+class LiveFile:
+    """One inclusion of a file."""
+
+    path: str
+    pieces: list[str] = field(default_factory=list)
+    includes: list[tuple[int, "LiveFile"]] = field(default_factory=list)
+    packing: list[tuple[int, int]] = field(default_factory=list)  # from this line on, this `#pragma pack`
+
+
+class Skipped(NamedTuple):
+    """An arm of a conditional that was left out."""
+
+    path: str
+    parts: list[Directive | Code]
+    tests: list[Directive]  # the conditions up to and including its own
+    names: frozenset[str]
+    macros: dict[str, Macro]  # the definitions of those names at the time
+
+
+@dataclass
+class Preprocessed:
+    root: LiveFile
+    files: list[LiveFile] = field(default_factory=list)
+    edges: set[tuple[str, str]] = field(default_factory=set)
+    unread: list[Unread] = field(default_factory=list)
+    may_hold_rivals: list[Unread] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    tested: set[str] = field(default_factory=set)  # macro names that some condition consulted
+    macros: dict[str, Macro] = field(default_factory=dict)
+
+
+@dataclass
+class _Conditional:
+    state: Literal["waiting", "taking", "done", "inside_skipped"]
+    tests: list[Directive] = field(default_factory=list)
+    names: frozenset[str] = frozenset()
+
+
+class Preprocessor:
+    """Holds what units share: scanned files, and the expansions of their code."""
+
+    def __init__(self, finder: IncludeFinder, read: Callable[[str], str]) -> None:
+        self.finder = finder
+        self._read = read
+        self.scanned: dict[str, Scanned | UnreadableError] = {}
+
+    def scan(self, path: str) -> Scanned | UnreadableError:
+        if path not in self.scanned:
+            try:
+                text = self._read(path)
+                self.scanned[path] = (
+                    UnreadableError("holds NUL bytes: not UTF-8 text") if "\0" in text else Scanned(text)
+                )
+            except UnreadableError as error:
+                self.scanned[path] = error
+        return self.scanned[path]
+
+    def run(self, path: str, macros: dict[str, Macro]) -> Preprocessed:
+        return _Run(self, path, macros).result
+
+
+class _Run:
+    def __init__(self, shared: Preprocessor, path: str, macros: dict[str, Macro]) -> None:
+        self.shared = shared
+        self.macros = dict(macros)
+        self.protected = VOCABULARY.dialect.protected if macros else set()  # the prelude starts with none
+        self.in_test = bool(VOCABULARY.paths.tests.search(path))
+        self.once: set[str] = set()
+        self.open: list[str] = []
+        self.packs = [0]
+        self.result = Preprocessed(LiveFile(path), macros=self.macros)
+        self._enter(self.result.root, None)
+
+    def _lose(self, unread: Unread, may_hold_rival: bool = True) -> None:
+        self.result.unread.append(unread)
+        if may_hold_rival:
+            self.result.may_hold_rivals.append(unread)
+
+    def _enter(self, file: LiveFile, included_at: Site | None) -> None:
+        scanned = self.shared.scan(file.path)
+        if isinstance(scanned, UnreadableError):
+            self._lose(Unread("unreadable_file", file.path, str(scanned), included_at))
+            return
+        if scanned.merge_marker_line:
+            self._lose(
+                Unread("unreadable_file", file.path, "holds merge markers", Site(file.path, scanned.merge_marker_line))
+            )
+            return
+        self.result.files.append(file)
+        self.open.append(file.path)
+        file.packing.append((0, self.packs[-1]))
+        stack: list[_Conditional] = []
+        skipped: list[Directive | Code] | None = None
+        line = 1
+        for part in scanned.parts:
+            if isinstance(part, Directive) and part.keyword.startswith(("if", "el", "endif")):
+                skipped = self._branch(file, part, stack, skipped)
+            elif skipped is not None:
+                skipped.append(part)
+            elif isinstance(part, Code):
+                file.pieces += ["\n" * (part.line - line), self._expand(file, part)]
+                line = part.line + part.newlines
+            else:
+                self._obey(file, part)
+        if stack:
+            site = Site(file.path, stack[-1].tests[0].line if stack[-1].tests else 1)
+            self._lose(Unread("unparsed_region", file.path, "an #if is never closed: the file may be truncated", site))
+        self.open.pop()
+
+    def _branch(
+        self, file: LiveFile, directive: Directive, stack: list[_Conditional], skipped: list[Directive | Code] | None
+    ) -> list[Directive | Code] | None:
+        """Follow a conditional directive; the result collects the arm's parts if it is left out."""
+        if directive.keyword.startswith("if"):
+            stack.append(_Conditional("waiting" if skipped is None else "inside_skipped"))
+        if not stack:
+            return None
+        top = stack.pop() if directive.keyword == "endif" else stack[-1]
+        if top.state == "inside_skipped":
+            return skipped
+        if directive.keyword == "endif":
+            return None
+        top.tests.append(directive)
+        taken = top.state == "waiting"
+        if taken and directive.keyword != "else":
+            value, names = conditions.evaluate(
+                directive.keyword, directive.text, self.macros, lambda name: isinstance(self._find(file, name), str)
+            )
+            if value is None:
+                self._lose(
+                    Unread("unparsed_region", file.path, "an #if cannot be evaluated", Site(file.path, directive.line))
+                )
+            taken = bool(value)
+            top.names |= names
+            self.result.tested |= names
+        if taken:
+            top.state = "taking"
+            return None
+        if top.state == "taking":
+            top.state = "done"
+        known = {name: self.macros[name] for name in top.names if name in self.macros}
+        self.result.skipped.append(Skipped(file.path, [], list(top.tests), top.names, known))
+        return self.result.skipped[-1].parts
+
+    def _expand(self, file: LiveFile, code: Code) -> str:
+        macros = self.macros
+        used = code.words.intersection(macros)
+        if not used:
+            return code.text
+        for known in code.expansions:
+            if known[0] == used and all(macros.get(name) is macro for name, macro in known[1].items()):
+                break
+        else:
+            expander = Expander(macros)
+            text = expander.expand(code.text)
+            known = (used, expander.consulted, text, expander.refused)
+            code.expansions.append(known)
+        for offset, name in known[3]:
+            reason = f"{name} expands past the macro expansion limit of {MAX_EXPANSION_TOKENS:,} tokens"
+            self._lose(Unread("limit", file.path, reason, Site(file.path, code.line + offset)))
+        return known[2]
+
+    def _obey(self, file: LiveFile, directive: Directive) -> None:
+        match directive.keyword:
+            case "define":
+                if directive.macro and directive.macro.name not in self.protected:
+                    self.macros[directive.macro.name] = directive.macro
+            case "undef":
+                if directive.text not in self.protected:
+                    self.macros.pop(directive.text, None)
+            case "include":
+                self._include(file, directive)
+                file.packing.append((directive.line, self.packs[-1]))
+            case "pragma" if directive.text == "once":
+                self.once.add(file.path)
+            case "pragma" if directive.text.startswith("pack"):
+                words = re.findall(r"\w+", Expander(self.macros).expand(directive.text))
+                if "push" in words:
+                    self.packs.append(self.packs[-1])
+                if "pop" in words:
+                    self.packs = self.packs[:-1] or [0]
+                elif words[-1] != "push":
+                    self.packs[-1] = int(words[-1]) if words[-1].isdecimal() else 0
+                file.packing.append((directive.line, self.packs[-1]))
+
+    def _find(self, file: LiveFile, spelled: str) -> str | Absent:
+        return self.shared.finder.find(file.path, spelled[1:-1], spelled[0] == "<", self.in_test)
+
+    def _include(self, file: LiveFile, directive: Directive) -> None:
+        site = Site(file.path, directive.line)
+        name = _HEADER_NAME.match(directive.text) or _HEADER_NAME.match(Expander(self.macros).expand(directive.text))
+        in_library = bool(VOCABULARY.paths.library.search(file.path))
+        if name is None:
+            self._lose(Unread("missing_header", directive.text, "the include names no file", site), in_library)
+            return
+        found = self._find(file, name[0])
+        if isinstance(found, Absent):
+            self._lose(Unread(found.kind, name[0][1:-1], found.reason, site), found.is_library and in_library)
+            return
+        self.result.edges.add((file.path, found))
+        if found in self.once:
+            return
+        if self.open.count(found) > 1:
+            self._lose(Unread("limit", found, "an include cycle with no guard", site), may_hold_rival=False)
+        elif len(self.open) >= MAX_INCLUDE_DEPTH or len(self.result.files) >= MAX_INCLUSIONS:
+            reason = f"past the include limits: depth {MAX_INCLUDE_DEPTH}, {MAX_INCLUSIONS:,} inclusions"
+            self._lose(Unread("limit", found, reason, site))
+        else:
+            file.includes.append((directive.line, LiveFile(found)))
+            self._enter(file.includes[-1][1], site)
+            self._note_guard(found)
+
+    def _note_guard(self, path: str) -> None:
+        """Treat a file that is wholly inside its include guard as `#pragma once`."""
+        scanned = self.shared.scanned[path]
+        if isinstance(scanned, Scanned) and scanned.guard in self.macros:
+            self.once.add(path)
