@@ -1,0 +1,208 @@
+"""A class's members, bases, fields and assertions, from the definition that its arguments select."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from investigator.semantics import entities, expressions, lookup, patterns, selection, statements, types
+from investigator.semantics.scopes import Declared, FieldInfo, Overloads, Scope
+from investigator.semantics.state import Assertion, Evaluator, IllFormedError
+from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type
+from investigator.syntax import ir
+
+
+class Layout(NamedTuple):
+    """What an object of the class holds."""
+
+    bases: list[Type]
+    own: list[FieldInfo]
+    by_key: dict[str, FieldInfo]  # the bases' fields too, in order
+    is_known: bool  # false if a field may be missing from these
+    is_aggregate: bool
+
+
+def member(ev: Evaluator, cls: Class, name: str, is_qualified: bool = True) -> Any:
+    """The member, or None if the class has none. Unqualified lookup skips dependent bases."""
+    key = name if is_qualified else (name,)
+    if key not in cls.memo and ev.is_computing(cls.memo, name):
+        return None  # `using T = T` looks outward
+    if is_qualified:
+        return ev.remember(cls.memo, key, _member, cls, name)
+    return None if ev.is_computing(cls.memo, name) else ev.remember(cls.memo, key, _visible_member, cls, name)
+
+
+def _member(ev: Evaluator, cls: Class, name: str) -> Any:
+    if cls.flags & DEPENDENT:
+        return lookup.opaque_member(ev, cls, name)
+    chosen = selection.select(ev, cls)
+    if chosen.declaration is None:
+        if chosen.is_incomplete:
+            raise IllFormedError(f"{types.show(cls)} is incomplete", cls.template.primary.declaration.site)
+        return ev.opaque("{}::" + name, (cls,), VAGUE, chosen.reason, cls.template.primary.declaration.site)
+    if cls.template.is_routing:
+        ev.notes.add(cls)
+    declarations = [d for d in chosen.declaration.by_name.get(name, ()) if "friend" not in getattr(d, "marks", ())]
+    if not declarations:
+        return cls if name == cls.template.name else _inherited(ev, bases(ev, cls), name)
+    first = declarations[0]
+    if isinstance(first, ir.Variable) and not first.is_static:
+        return next(field for field in layout(ev, cls).own if field.declaration is first)
+    declared = [Declared(d, chosen.scope) for d in declarations] + _outside_definitions(ev, cls, chosen, name)
+    return entities.build(ev, name, declared, cls, cls.memo)
+
+
+def _visible_member(ev: Evaluator, cls: Class, name: str) -> Any:
+    declaration = selection.select(ev, cls).declaration
+    if name == cls.template.name and name not in declaration.by_name:
+        return cls
+    if name in declaration.by_name:
+        return member(ev, cls, name)
+    if not declaration.bases or ev.is_computing(cls.memo, "(bases)"):
+        return None
+    plain = [base for base, is_dependent in _base_list(ev, cls) if not is_dependent and isinstance(base, Class)]
+    found = _inherited(ev, list(plain), name)
+    return None if isinstance(found, Opaque) and found.name == "{}::" + name else found
+
+
+def _inherited(ev: Evaluator, from_bases: list[Type], name: str) -> Any:
+    if name in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
+        return None
+    results = [member(ev, b, name) if isinstance(b, Class) else None for b in from_bases]
+    found = list(dict.fromkeys(result for result in results if result is not None))
+    if len(found) > 1:
+        raise IllFormedError(f"{name} is found in several base classes")
+    outside = [base for base in from_bases if not isinstance(base, Class)]
+    return found[0] if found else ev.opaque("{}::" + name, (outside[0],), VAGUE) if outside else None
+
+
+def friends(ev: Evaluator, cls: Class, name: str) -> Overloads | None:
+    """The friend functions that the class defines."""
+    chosen = selection.select(ev, cls)
+    found = chosen.declaration and [
+        d for d in chosen.declaration.by_name.get(name, ()) if "friend" in getattr(d, "marks", ())
+    ]
+    if not found:
+        return None
+    declared = [Declared(declaration, chosen.scope) for declaration in found]
+    overloads: Overloads = ev.remember(cls.memo, ("friend", name), entities.build, name, declared, None, cls.memo)
+    return overloads
+
+
+def _outside_definitions(ev: Evaluator, cls: Class, chosen: selection.Selection, name: str) -> list[Declared]:
+    """The definitions of a member that stand outside the class's selected definition."""
+    found, explicit = [], []
+    for entry in ev.outside_definitions.get(name, ()):
+        declaration, scope = entry
+        if isinstance(declaration, ir.Unparsed):
+            found += [entry] if cls.template.name in declaration.text else []
+            continue
+        qualifier = declaration.qualifier
+        if not isinstance(qualifier, ir.Name):
+            continue
+        heads = getattr(declaration, "owner_templates", None)
+        if heads is None:
+            heads = [declaration.template] if declaration.template is not None and qualifier.args is not None else []
+        if qualifier.name != cls.template.name and (heads or qualifier.args is not None):
+            continue
+        parameters = [parameter for head in heads for parameter in head]
+        bound = patterns.bind_outside(ev, qualifier, parameters, scope, cls, chosen)
+        if bound is not None:
+            inner = Declared(declaration, Scope({}, Scope(bound, scope), cls))
+            (explicit if heads and not parameters else found).append(inner)
+    return found + explicit
+
+
+def _base_list(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
+    return ev.remember(cls.memo, "(bases)", _evaluate_bases, cls)
+
+
+def _evaluate_bases(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
+    chosen = selection.select(ev, cls)
+    if chosen.declaration is None or not chosen.declaration.bases:
+        return []
+    outer = Scope(chosen.scope.names, chosen.scope.parent)
+    parameters: set[str] = set()
+    scope: Scope | None = chosen.scope
+    while scope is not None:
+        parameters.update(scope.names)
+        if scope.owner is not None and scope.owner is not cls and scope.names:
+            parameters.update(selection.select(ev, scope.owner).declaration.by_name)
+        scope = scope.parent
+    found = []
+    for node in chosen.declaration.bases:
+        is_dependent = not parameters.isdisjoint(ir.unqualified_names(node))
+        try:
+            evaluated = expressions.template_arguments(ev, [node], outer)
+        except IllFormedError as error:
+            evaluated = (
+                ev.undecided("base", f"a base of {cls.template.name} is ill-formed: {error.reason}", error.site),
+            )
+        found += [(types.bare(base), is_dependent) for base in evaluated]
+    return found
+
+
+def bases(ev: Evaluator, cls: Class) -> list[Type]:
+    if cls.flags & DEPENDENT or ev.is_computing(cls.memo, "(bases)") or ev.is_computing(cls.memo, selection.KEY):
+        return []
+    return [base for base, _ in _base_list(ev, cls)]
+
+
+def ancestors(ev: Evaluator, cls: Class) -> list[Type]:
+    """The class and all its bases, nearest first."""
+    found: list[Type] = [cls]
+    for ancestor in found:
+        if isinstance(ancestor, Class):
+            found += [base for base in bases(ev, ancestor) if base not in found]
+    return found
+
+
+def layout(ev: Evaluator, cls: Class) -> Layout:
+    return ev.remember(cls.memo, "(layout)", _layout, cls)
+
+
+def _layout(ev: Evaluator, cls: Class) -> Layout:
+    if cls.is_tuple:
+        own = [FieldInfo(f"[{i}]", argument, None, None, cls) for i, argument in enumerate(cls.args)]
+        return Layout([], own, {field.key: field for field in own}, True, False)
+    chosen = selection.select(ev, cls)
+    if chosen.declaration is None:
+        return Layout([], [], {}, False, False)
+    by_key: dict[str, FieldInfo] = {}
+    is_known = is_aggregate = True
+    for base in bases(ev, cls):
+        inherited = layout(ev, base) if isinstance(base, Class) else None
+        is_known = is_known and inherited is not None and inherited.is_known
+        by_key.update(inherited.by_key if inherited else {})
+    own = []
+    for declaration in chosen.declaration.members:
+        if isinstance(declaration, ir.Variable) and not declaration.is_static:
+            key = declaration.name if declaration.name not in by_key else f"{cls.template.name}::{declaration.name}"
+            own.append(FieldInfo(key, _field_type(ev, declaration, chosen.scope), declaration, chosen.scope, cls))
+            by_key[key] = own[-1]
+        elif isinstance(declaration, ir.Unparsed):
+            is_known = is_known and "(" in declaration.text.partition("{")[0] and "{" in declaration.text
+        elif isinstance(declaration, ir.Function) and declaration.name == ir.CONSTRUCTOR:
+            is_aggregate = is_aggregate and not {"default", "delete"}.isdisjoint(declaration.marks)
+        elif declaration.name == ir.CONSTRUCTOR or "virtual" in getattr(declaration, "marks", ()):
+            is_aggregate = False
+    return Layout(bases(ev, cls), own, by_key, is_known, is_aggregate)
+
+
+def _field_type(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Type:
+    try:
+        return expressions.evaluate_type(ev, declaration.type, scope)
+    except IllFormedError as error:
+        return ev.undecided(
+            declaration.name, f"the type of {declaration.name} is ill-formed: {error.reason}", declaration.site
+        )
+
+
+def assertions(ev: Evaluator, cls: Class) -> list[Assertion]:
+    """The class's own static_asserts. Asking also notes them, for the walk in progress."""
+    return ev.remember(cls.memo, "(assertions)", _assertions, cls)
+
+
+def _assertions(ev: Evaluator, cls: Class) -> list[Assertion]:
+    chosen = selection.select(ev, cls)
+    members = chosen.declaration.members if chosen.declaration else []
+    return [statements.static_assert(ev, m, chosen.scope) for m in members if isinstance(m, ir.StaticAssert)]

@@ -1,0 +1,553 @@
+"""Evaluate types and expressions. They share one entry point, because only lookup tells them apart.
+
+A result is a Term or a Place (a value), a Type (which includes constants and templates), a Namespace, a
+Callee, or a Braced list.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import calls, classes, lookup, memory, objects, operators, sizes, templates, types
+from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Namespace, Overloads, Scope
+from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedError
+from investigator.semantics.types import (
+    DEPENDENT,
+    VAGUE,
+    Class,
+    Constant,
+    Expansion,
+    Opaque,
+    Pack,
+    Type,
+    Unique,
+    Variable,
+)
+from investigator.semantics.values import NOTHING, Braced, Cell, Place, Term, number, unknown
+from investigator.syntax import ir
+from investigator.syntax.spelling import spell
+
+STRING = types.pointer(types.qualified(types.SCALARS["char"], True))
+
+
+def evaluate(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    return HANDLERS[node.__class__](ev, node, scope)
+
+
+def evaluate_static(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    """Evaluate where C++ requires a type or a constant. Nothing in it runs, so nothing is observed."""
+    if ev.constant and ev.observer is SILENT:
+        return HANDLERS[node.__class__](ev, node, scope)
+    saved = ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated
+    ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated = True, SILENT, None, False, False
+    try:
+        return HANDLERS[node.__class__](ev, node, scope)
+    finally:
+        ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated = saved
+
+
+def evaluate_type(ev: Evaluator, node: ir.Node, scope: Scope) -> Type:
+    found = ev.static_names.get(node) or evaluate_static(ev, node, scope)
+    if not isinstance(found, Type) or isinstance(found, Constant | Pack):
+        raise IllFormedError(f"{spell(node)} is not a type", getattr(node, "site", None), "not-a-type")
+    return found
+
+
+def evaluate_constant(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
+    return evaluate_static(ev, _AsScalar(node), scope)  # type: ignore[no-any-return]
+
+
+class _AsScalar(ir.Node):
+    operand: ir.Node
+
+
+def _as_scalar(ev: Evaluator, node: _AsScalar, scope: Scope) -> Term:
+    return objects.to_scalar(ev, evaluate(ev, node.operand, scope), getattr(node.operand, "site", _NOWHERE))
+
+
+_NOWHERE = Site("", 0)
+
+
+def has_placeholder(node: ir.Node) -> bool:
+    while isinstance(node, ir.Qualified | ir.Reference | ir.Pointer):
+        node = node.inner
+    return isinstance(node, ir.Auto)
+
+
+def rvalue(ev: Evaluator, value: Any) -> Term:
+    kind = value.__class__
+    if kind is Term:
+        return value  # type: ignore[no-any-return]
+    if kind is Place:
+        if value.type.__class__ is types.Array:
+            return Term("address", types.decayed(types.qualified(value.type, value.const, value.space)), (), value)
+        return memory.load(ev, value.cell)
+    if kind is Constant:
+        return number(value.value, value.type)
+    if kind is Callee:
+        return Term("function", types.FUNCTION, (), value)
+    if kind is Braced:
+        items = tuple(rvalue(ev, item) for item in value.items)
+        return Term("aggregate", types.UNKNOWN, (*items, NOTHING), tuple(f"[{i}]" for i in range(len(items))))
+    if kind is Unique and value.payload is not None:
+        return rvalue(ev, value.payload)
+    if kind is Opaque or kind is Variable:
+        return Term("external", types.UNKNOWN, (), value)
+    raise IllFormedError(
+        f"{types.show(value) if isinstance(value, Type) else 'a namespace'} is not a value", code="not-a-value"
+    )
+
+
+def as_place(ev: Evaluator, value: Any) -> Place:
+    if value.__class__ is Unique and value.payload is not None:
+        value = value.payload
+    return value if value.__class__ is Place else memory.temporary(ev, rvalue(ev, value))  # type: ignore[no-any-return]
+
+
+# Lists, and the packs in them
+
+
+def _packs(ev: Evaluator, pattern: ir.Node, scope: Scope) -> dict[str, Pack]:
+    found = {}
+    for name in ir.unqualified_names(pattern, into_expansions=False):
+        inner: Scope | None = scope
+        while inner is not None and name not in inner.names:
+            inner = inner.parent
+        if inner is not None and isinstance(inner.names[name], Pack):
+            found[name] = inner.names[name]
+    return found
+
+
+def expand(
+    ev: Evaluator, pattern: ir.Node, scope: Scope, each: Callable[[Evaluator, ir.Node, Scope], Any]
+) -> list[Any] | None:
+    """`pattern...`, or None if it names no pack."""
+    packs = _packs(ev, pattern, scope)
+    lengths = {len(pack.items) for pack in packs.values()}
+    if len(lengths) > 1:
+        raise IllFormedError("packs of different lengths are expanded together")
+    results = []
+    for index in range(max(lengths, default=0)):
+        items = {name: pack.items[index] for name, pack in packs.items()}
+        is_open = any(isinstance(item, Expansion) for item in items.values())
+        result = each(
+            ev, pattern, Scope({n: i.pattern if isinstance(i, Expansion) else i for n, i in items.items()}, scope)
+        )
+        results.append(types.expansion(as_argument(ev, result)) if is_open else result)
+    return results if packs else None
+
+
+def arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> list[Any]:
+    values = []
+    for node in nodes:
+        if node.__class__ is ir.Expand:
+            expanded = expand(ev, node.pattern, scope, evaluate)  # type: ignore[attr-defined]
+            values += [unknown("an unknown pack")] if expanded is None else expanded
+        else:
+            values.append(HANDLERS[node.__class__](ev, node, scope))
+    return values
+
+
+def template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
+    if ev.constant and ev.observer is SILENT:
+        values = arguments(ev, nodes, scope)
+    else:
+        values = evaluate_static(ev, _List(nodes), scope)
+    return tuple([value if isinstance(value, Type) else as_argument(ev, value) for value in values])
+
+
+class _List(ir.Node):
+    items: list[ir.Node]
+
+
+def as_argument(ev: Evaluator, value: Any) -> Type:
+    """A value as a template argument."""
+    if isinstance(value, Type):
+        return value
+    if isinstance(value, Place) and isinstance(value.type, Class | Opaque) and value.cell.value.op != "external":
+        if objects.is_integral_constant(value.type):
+            return value.type.args[1]  # type: ignore[index]
+        return _identity(value.type, value.cell, value.cell.name or types.show(value.type), value)
+    if isinstance(value, Callee):
+        return _identity(
+            types.FUNCTION if value.this else value.overloads, value.template_args, value.overloads.name, value
+        )
+    term = rvalue(ev, value)
+    if term.const is not None:
+        return types.constant(term.const, term.type)
+    if term.op == "external":
+        return term.info  # type: ignore[no-any-return]
+    if term.op == "cast":
+        return as_argument(ev, term.args[0])
+    if term.op == "function" and isinstance(term.info, Callee):
+        return as_argument(ev, term.info)
+    if objects.is_integral_constant(term.type):
+        return term.type.args[1]  # type: ignore[attr-defined, no-any-return]
+    parts = [as_argument(ev, part) for part in term.args]
+    if term.op == "call":
+        named = ev.opaque(term.info.name.replace("{}", "construct"), term.info.template_args or None, VAGUE)
+        parts, text = [named, *parts], "{}(" + ", ".join(["{}"] * len(parts)) + ")"
+    elif term.op == "unknown" or not parts:
+        return ev.opaque("?", None, VAGUE | types.UNSURE, f"a value is not a known constant: {term.info or term.op}")
+    else:
+        text = {1: f"{term.op}({{}})", 2: f"({{}} {term.op} {{}})"}.get(
+            len(parts), f"{term.op}({', '.join(['{}'] * len(parts))})"
+        )
+    return ev.opaque(text, tuple(parts), DEPENDENT if types.flags_of(parts) & DEPENDENT else VAGUE)
+
+
+def _identity(holder: Any, key: Any, name: str, payload: Any) -> Type:
+    table = holder.derived if isinstance(holder, Type) else holder.memo
+    if ("identity", key) not in table:
+        table["identity", key] = Unique(name, payload)
+    return table["identity", key]  # type: ignore[no-any-return]
+
+
+def constant_of_object(ev: Evaluator, argument: Unique, to: Type, site: Site) -> Type:
+    """A named object, given for a parameter of arithmetic type."""
+    if not isinstance(argument.payload, Place):
+        return argument
+    term = objects.convert(ev, argument.payload, to, site)
+    return (
+        as_argument(ev, term)
+        if term.const is not None
+        else ev.undecided(argument.name, f"the value of {argument.name} is not known")
+    )
+
+
+def symbolic_parameters(ev: Evaluator, instance: FunctionInstance) -> Scope:
+    """A function's scope with nothing known of its parameters but their types."""
+    names: dict[str, Any] = {}
+    count = 0
+    for parameter, group in zip(instance.declaration.parameters, instance.parameters, strict=True):
+        places = []
+        for declared in group:
+            of, const, space = types.split(declared)
+            places.append(
+                Place(of, memory.new_cell(ev, of, Term("parameter", of, (), count), parameter.name), const, space)
+            )
+            count += 1
+        names[parameter.name] = Pack(tuple(places)) if parameter.is_pack else places[0]
+    return Scope(names, instance.scope)
+
+
+# Names
+
+
+def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool = False) -> Any:
+    """What a name denotes, before its template arguments are applied."""
+    found = ev.static_names.get(node)
+    if found is not None and node.args is None:
+        return found
+    found = ev.static_names.get((node,))  # type: ignore[call-overload]
+    if found is not None:
+        return found
+    notes = len(ev.notes)
+    if node.scope is None:
+        found, is_static = lookup.unqualified(ev, node, scope, is_qualifier)
+        if found is None:
+            found = lookup.not_found(ev, node, None)
+    else:
+        outer = _qualifier(ev, node.scope, scope)
+        is_static = node.scope.__class__ is ir.GlobalScope or node.scope in ev.static_names
+        if isinstance(outer, Namespace):
+            at = scope
+            while at.parent is not None:
+                at = at.parent
+            found = lookup.qualified(ev, outer, node.name, at.position) or lookup.not_found(ev, node, outer)
+        else:
+            found = _member_of_type(ev, types.bare(outer), node)
+            is_static = is_static and isinstance(outer, Opaque | types.Enum)
+    if isinstance(found, Opaque) and not is_qualifier and not found.is_vague:
+        ev.external_names.add(found.name)
+    if is_static and _is_stable(found) and len(ev.notes) == notes:
+        ev.static_names[node if node.args is None and not isinstance(found, Overloads) else (node,)] = found  # type: ignore[index]
+    return found
+
+
+def _is_stable(found: Any) -> bool:
+    """Whether a namespace member means the same on every core, and needs no note replayed."""
+    return not isinstance(found, Place | Class | Constant)
+
+
+def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    if isinstance(node, ir.GlobalScope):
+        return ev.root
+    if not isinstance(node, ir.Name):
+        return evaluate_type(ev, node, scope)
+    found = entity_named(ev, node, scope, True)
+    if node.args is not None:
+        found = templates.apply(ev, found, template_arguments(ev, node.args, scope), node.site)
+    if not isinstance(found, Type | Namespace):
+        raise IllFormedError(f"{spell(node)} is not a class or namespace", node.site)
+    return found
+
+
+def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
+    if isinstance(outer, Class):
+        found = classes.member(ev, outer, node.name)
+    elif isinstance(outer, types.Enum):
+        found = outer.enumerators.get(node.name)
+    elif isinstance(outer, Opaque | Variable):
+        return lookup.opaque_member(ev, outer, node.name)
+    else:
+        found = None
+    if found is None:
+        raise IllFormedError(f"{types.show(outer)} has no member {node.name}", node.site, "no-member")
+    return found
+
+
+def name(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool = False) -> Any:
+    found = None
+    if node.scope is None:
+        inner = scope
+        while inner.owner is None and inner.parent is not None:
+            found = inner.names.get(node.name)
+            if found is not None:
+                if node.args is None and found.__class__ is Place:
+                    return found
+                break
+            inner = inner.parent
+    if found is None:
+        found = entity_named(ev, node, scope)
+    return _denoted(ev, found, node, scope, ev.frame.this, is_target, node.scope is None)
+
+
+def _denoted(
+    ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_target: bool, is_unqualified: bool
+) -> Any:
+    """The value or type that an entity gives where a name uses it."""
+    kind = found.__class__
+    if kind is FieldInfo:
+        return _field(ev, this, found, node.site, is_target)
+    args = None if node.args is None else template_arguments(ev, node.args, scope)
+    if kind is Overloads:
+        is_member = bool(found.functions) and found.functions[0].owner is not None
+        return Callee(found, args, this if is_member else None, is_unqualified and not is_member)
+    if args is not None:
+        return templates.apply(ev, found, args, node.site)
+    return found.payload if kind is Unique and found.payload is not None else found
+
+
+def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
+    of, const, space = types.split(info.type)
+    if this is None:  # in `sizeof` or `decltype`
+        return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
+    cell = this.cell.fields.get(info.key) if this.cell.fields else None
+    if cell is None:
+        cell = memory.field(ev, this.cell, info.key, of)
+    if not is_target:
+        access(ev, cell, site)
+    if info.type.__class__ is types.Reference:
+        return Place(of, cell, const, space)
+    return Place(of, cell, const or this.const, space, this.temporary)
+
+
+def access(ev: Evaluator, cell: Cell, site: Site) -> None:
+    """Note that a field or element is named for its value."""
+    cell.is_read = True
+    if cell.leaves or cell.is_member:
+        ev.observer.accessed(cell, site)
+
+
+def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
+    value = evaluate(ev, node.base, scope)
+    member = node.member
+    if node.arrow:
+        value = operators.arrow(ev, value, member.site)
+    this = value if value.__class__ is Place else as_place(ev, value)
+    of = this.type
+    if member.scope is not None:
+        of = types.bare(_qualifier(ev, member.scope, scope))
+    if of.__class__ is Class:
+        found = classes.member(ev, of, member.name)  # type: ignore[arg-type]
+        if found is None:
+            raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
+        if found.__class__ is not Opaque:
+            return _denoted(ev, found, member, scope, this, is_target, False)
+    elif not isinstance(of, Opaque | Variable):
+        raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
+    return calls.OutsideMember(
+        this, member.name, None if member.args is None else template_arguments(ev, member.args, scope), member.site
+    )
+
+
+def _member(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
+    found = member_access(ev, node, scope, is_target)
+    if found.__class__ is not calls.OutsideMember:
+        return found
+    if found.this.type.flags & DEPENDENT:
+        return lookup.opaque_member(ev, found.this.type, found.name)
+    cell = memory.field(ev, found.this.cell, found.name, types.UNKNOWN)
+    if not is_target:
+        access(ev, cell, found.site)
+    return Place(cell.type, cell, found.this.const)
+
+
+def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    """Evaluate the left of a plain assignment, which is not a read."""
+    if isinstance(node, ir.Name):
+        return name(ev, node, scope, True)
+    if isinstance(node, ir.Field):
+        return _member(ev, node, scope, True)
+    if isinstance(node, ir.Index):
+        return operators.index(ev, node, scope, True)
+    if isinstance(node, ir.Call):
+        return calls.call(ev, node, scope, True)
+    return evaluate(ev, node, scope)
+
+
+# The other forms
+
+
+def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term:
+    if node.value is None:
+        return Term("null", types.NULLPTR, (), None, 0)
+    if isinstance(node.value, str):
+        return Term("string", STRING, (), node.value)
+    return Term("const", types.SCALARS[node.type], (), None, node.value)
+
+
+def _builtin(ev: Evaluator, node: ir.Builtin, scope: Scope) -> Type:
+    return types.FUNCTION if node.name == "(function)" else types.SCALARS.get(node.name) or ev.opaque(node.name)
+
+
+def _auto(ev: Evaluator, node: ir.Auto, scope: Scope) -> Type:
+    return types.UNKNOWN
+
+
+def _qualified(ev: Evaluator, node: ir.Qualified, scope: Scope) -> Type:
+    return types.qualified(evaluate_type(ev, node.inner, scope), node.const, node.space)
+
+
+def _pointer(ev: Evaluator, node: ir.Pointer, scope: Scope) -> Type:
+    to = evaluate_type(ev, node.inner, scope)
+    if isinstance(to, types.Reference):
+        raise IllFormedError("a pointer to a reference")
+    return types.pointer(to)
+
+
+def _reference(ev: Evaluator, node: ir.Reference, scope: Scope) -> Type:
+    to = evaluate_type(ev, node.inner, scope)
+    if types.bare(to) is types.VOID:
+        raise IllFormedError("a reference to void")
+    return types.reference(to, node.rvalue)
+
+
+def unevaluated(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    saved = ev.unevaluated, ev.constant, ev.observer
+    ev.unevaluated, ev.constant, ev.observer = True, False, SILENT
+    guard = memory.enter(ev, None, _NOWHERE)
+    try:
+        return evaluate(ev, node, scope)
+    finally:
+        memory.leave(ev, guard)
+        ev.unevaluated, ev.constant, ev.observer = saved
+
+
+def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
+    value = unevaluated(ev, node.operand, scope)
+    if isinstance(value, Place):
+        of = types.qualified(value.type, value.const, value.space)
+        if isinstance(node.operand, ir.Field):
+            return types.qualified(value.type, False, value.space)
+        return of if value.temporary or isinstance(node.operand, ir.Name) else types.reference(of)
+    term = rvalue(ev, value)
+    if term.type is types.UNKNOWN or term.type.flags & DEPENDENT:
+        described = as_argument(ev, term)
+        if described.flags & DEPENDENT or _mentions_pattern(ev, node.operand, scope):
+            return ev.opaque("decltype({})", (described,), DEPENDENT)
+    return term.type
+
+
+def _mentions_pattern(ev: Evaluator, node: ir.Node, scope: Scope) -> bool:
+    names = set(ir.unqualified_names(node))
+    inner: Scope | None = scope
+    while inner is not None:
+        for found in (inner.names[n] for n in names & inner.names.keys()):
+            items = found.items if isinstance(found, Pack) else (getattr(found, "type", found),)
+            if any(isinstance(item, Type) and item.flags & DEPENDENT for item in items):
+                return True
+        inner = inner.parent
+    return False
+
+
+def braced(ev: Evaluator, node: ir.Braces, scope: Scope) -> Braced:
+    items, sites = [], []
+    for item in node.items:
+        values = arguments(ev, [item], scope)
+        items += values
+        sites += [site_of(item, node.site)] * len(values)
+    return Braced(items, sites, node.designators, node.site)
+
+
+def site_of(node: ir.Node, default: Site) -> Site:
+    return node.member.site if isinstance(node, ir.Field) else getattr(node, "site", default)
+
+
+def _braces(ev: Evaluator, node: ir.Braces, scope: Scope) -> Any:
+    items = braced(ev, node, scope)
+    if node.type is None:
+        return items
+    return calls.make(ev, evaluate_static(ev, node.type, scope), items.items, node.site, items)
+
+
+def _this(ev: Evaluator, node: ir.This, scope: Scope) -> Term:
+    this = ev.frame.this
+    if this is None:
+        return unknown("this")
+    return Term("address", types.pointer(types.qualified(this.type, this.const)), (), this)
+
+
+def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
+    if node.kind == "sizeof...":
+        pack = next(iter(_packs(ev, node.operand, scope).values()), None)
+        if pack is not None and not any(isinstance(item, Expansion) for item in pack.items):
+            return number(len(pack.items), types.SIZE)
+        return ev.opaque("sizeof...({})", pack.items[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
+    value = unevaluated(ev, node.operand, scope)
+    of = types.bare(value if isinstance(value, Type) and not isinstance(value, Constant) else value.type)
+    if of is types.VOID:
+        raise IllFormedError("sizeof(void)")
+    size, alignment, _ = sizes.measure(ev, of)
+    if size is None:
+        return Term(
+            "external",
+            types.SIZE,
+            (),
+            ev.opaque(node.kind + "({})", (of,), DEPENDENT if of.flags & DEPENDENT else VAGUE),
+        )
+    return number(size if node.kind == "sizeof" else alignment, types.SIZE, f"{node.kind}({types.show(of)})")
+
+
+def _unmodelled(ev: Evaluator, node: ir.Unmodelled, scope: Scope) -> Term:
+    values = [value for value in arguments(ev, node.operands, scope) if isinstance(value, Term | Place)]
+    return unknown(node.what, types.UNKNOWN, tuple(rvalue(ev, value) for value in values))
+
+
+def _unexpanded(ev: Evaluator, node: ir.Expand, scope: Scope) -> Any:
+    raise IllFormedError("a pack expansion outside a list")
+
+
+HANDLERS.update(
+    {
+        ir.Name: name,
+        ir.Literal: _literal,
+        ir.Builtin: _builtin,
+        ir.Auto: _auto,
+        ir.Qualified: _qualified,
+        ir.Pointer: _pointer,
+        ir.Reference: _reference,
+        ir.Decltype: _decltype,
+        ir.Braces: _braces,
+        ir.Field: _member,
+        ir.This: _this,
+        ir.Sizeof: _sizeof,
+        ir.Unmodelled: _unmodelled,
+        ir.Expand: _unexpanded,
+        _AsScalar: _as_scalar,
+        _List: lambda ev, node, scope: arguments(ev, node.items, scope),
+    }
+)

@@ -1,0 +1,165 @@
+"""Find what a name denotes, by C++'s rules and within one translation unit.
+
+Invariant: a name that is not found is never bound to a namesake. It becomes an opaque name if the SDK
+could declare it, and an undecided one otherwise.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from investigator.semantics import classes, entities
+from investigator.semantics.scopes import PRELUDE_PATH, Function, Namespace, Overloads, Scope
+from investigator.semantics.state import Evaluator
+from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, parts_of
+from investigator.syntax import ir
+
+EVERYWHERE = 1 << 60  # a position that sees every declaration
+
+
+def unqualified(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool = False) -> tuple[Any, bool]:
+    """The entity, or None; and whether it was found at namespace scope, the same for every instantiation."""
+    name = node.name
+    directives: list[Namespace] = []
+    while scope.namespace is None:
+        found = scope.names.get(name)
+        if found is None and scope.owner is not None:
+            found = classes.member(ev, scope.owner, name, False)
+        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
+            return found, False
+        if scope.directives:
+            directives += scope.directives
+        scope = scope.parent  # type: ignore[assignment]
+    home, position = scope.namespace, scope.position
+    nominated: list[tuple[Namespace, Namespace]] = []  # each with the level at which its names appear
+    for level in home.chain:
+        for target in _nominated(level, position, directives if level is home else []):
+            nominated.append((target, next(outer for outer in level.chain if outer in target.chain)))
+        candidates = [level, *(target for target, at in nominated if at is level)]
+        found = _merge(ev, name, candidates, position)
+        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
+            return found, True
+    return None, True
+
+
+def _nominated(namespace: Namespace, position: int, extra: list[Namespace]) -> list[Namespace]:
+    """The namespaces that using-directives reach from here, transitively."""
+    if not namespace.directives and not extra:
+        return extra
+    found = [*extra, *(target for at, target in namespace.directives if at <= position)]
+    for target in found:
+        found += [inner for at, inner in target.directives if at <= position and inner not in found]
+    return found
+
+
+def qualified(ev: Evaluator, namespace: Namespace, name: str, position: int) -> Any:
+    own = [
+        namespace,
+        *(target for _, target in namespace.directives if target.parent is namespace and target.name.startswith("(")),
+    ]
+    return _merge(ev, name, own, position) or _merge(ev, name, _nominated(namespace, position, []), position)
+
+
+def _own(ev: Evaluator, namespace: Namespace, name: str, position: int) -> Any:
+    builtin = namespace.builtins.get(name)
+    if builtin is not None:
+        return builtin
+    child = namespace.children.get(name)
+    if child is not None:
+        return child if child.position <= position else None
+    declared = namespace.table.get(name)
+    if not declared or declared[0].scope.position > position or ev.is_computing(namespace.memo, name):
+        return None
+    found = ev.remember(namespace.memo, name, entities.build, name, declared, None, namespace.memo)
+    if isinstance(found, Overloads) and declared[-1].scope.position > position:
+        visible = [f for f in found.functions if _first_position(f) <= position]
+        if len(visible) < len(found.functions):
+            return Overloads(name, visible, found.builtin, found.unread)
+    return found
+
+
+def _first_position(function: Function) -> int:
+    scope = function.declarations[0].scope
+    return scope.position
+
+
+def _merge(ev: Evaluator, name: str, namespaces: list[Namespace], position: int) -> Any:
+    found: dict[Any, Namespace] = {}
+    for namespace in namespaces:
+        if name in namespace.table or name in namespace.children or name in namespace.builtins:
+            entity = _own(ev, namespace, name, position)
+            if entity is not None:
+                found.setdefault(entity, namespace)
+    if len(found) <= 1:
+        return next(iter(found), None)
+    if all(isinstance(entity, Overloads) for entity in found):
+        return entities.join(name, list(found))
+    real = [entity for entity, home in found.items() if not _is_prelude(home, name)]
+    if len(real) <= 1:
+        return next(iter(real or found))
+    homes = " and ".join(sorted(found[entity].qualified_name or "the global namespace" for entity in real))
+    return ev.undecided(name, f"the name {name} is ambiguous: it is declared in {homes}")
+
+
+def _is_prelude(namespace: Namespace, name: str) -> bool:
+    if name in namespace.children:
+        return False
+    return name in namespace.builtins or namespace.table[name][-1].declaration.site.path == PRELUDE_PATH
+
+
+def not_found(ev: Evaluator, node: ir.Name, namespace: Namespace | None) -> Opaque:
+    """What stands for a name that lookup did not find in `namespace`, or anywhere."""
+    text = f"{namespace.qualified_name}::{node.name}".lstrip(":") if namespace else node.name
+    is_global = namespace is None or namespace.parent is None
+    if namespace is None or namespace.is_open:
+        if is_global and ev.lacks_own_headers:
+            return ev.opaque(
+                text, None, VAGUE, f"{text} is not declared, and a header of the checkout is missing", node.site
+            )
+        return ev.opaque(text)
+    ev.undeclared.setdefault(text, node.site)
+    return ev.undecided(text, f"{text} is not declared in any header that the file includes", node.site)
+
+
+def opaque_member(ev: Evaluator, outer: Type, name: str) -> Opaque:
+    if isinstance(outer, Opaque) and outer.args is None and not outer.is_vague:
+        return ev.opaque(f"{outer.name}::{name}")
+    is_pattern = isinstance(outer, Variable) or outer.flags & DEPENDENT
+    return ev.opaque("{}::" + name, (outer,), DEPENDENT if is_pattern else VAGUE)
+
+
+def associated(ev: Evaluator, name: str, argument_types: tuple[Type, ...]) -> list[Overloads]:
+    """Argument-dependent lookup."""
+    homes: dict[Any, None] = {}
+    for argument in argument_types:
+        homes.update(_homes(ev, argument))
+    found = []
+    for home in homes:
+        if isinstance(home, Namespace):
+            entity = _own(ev, home, name, EVERYWHERE) if name in home.table else None
+        else:
+            entity = classes.friends(ev, home, name)
+        if isinstance(entity, Overloads):
+            found.append(entity)
+    return found
+
+
+def _homes(ev: Evaluator, of: Type) -> dict[Any, None]:
+    """The namespaces and classes associated with a type."""
+    of = bare(of)
+    homes: dict[Any, None] | None = of.derived.get("homes")
+    if homes is None:
+        homes = of.derived["homes"] = {}
+        scope = getattr(of, "scope", None)
+        if isinstance(of, Class):
+            scope = of.template.primary.scope
+            homes[of] = None
+            for base in classes.bases(ev, of):
+                homes.update(_homes(ev, base))
+        if scope is not None:
+            while scope.namespace is None:
+                scope = scope.parent
+            homes[scope.namespace] = None
+        for part in parts_of(of):
+            homes.update((home, None) for home in _homes(ev, part) if isinstance(home, Namespace))
+    return homes

@@ -1,0 +1,268 @@
+"""Cells under branches and loops.
+
+An arm's writes are logged and undone when it ends, then merged with the other arm's into `select` terms.
+A loop's body is walked once: a variable from outside it reads as `carried`, which stands for its earlier
+value only if the loop turns out not to change it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import classes, types
+from investigator.semantics.state import Evaluator
+from investigator.semantics.types import Class, Type
+from investigator.semantics.values import NOTHING, Carried, Cell, Guard, Place, Term, negated, number, select, unknown
+
+ANY_INDEX = "[*]"  # the element written through an index that is not constant
+MAX_LISTED_ELEMENTS = 32
+Writes = dict[Cell, tuple[Term, Site | None, tuple[str, ...]]]
+
+
+def new_cell(ev: Evaluator, of: Type, value: Term, name: str = "", site: Site | None = None) -> Cell:
+    return Cell(of, value, ev.guard, ev.loop, name, site)
+
+
+def temporary(ev: Evaluator, value: Term) -> Place:
+    return Place(value.type, Cell(value.type, value, ev.guard, ev.loop), False, "", True)
+
+
+def load(ev: Evaluator, cell: Cell) -> Term:
+    if cell.fields:
+        keys = tuple(cell.fields)
+        return Term("aggregate", cell.type, (*(load(ev, cell.fields[key]) for key in keys), cell.value), keys)
+    if cell.loop is ev.loop or ev.loop is None or cell.is_fixed:
+        return cell.value
+    return Term("carried", cell.value.type, (cell.value,), Carried(cell, ev.loop, cell.loop))
+
+
+def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tuple[str, ...] | None = None) -> None:
+    """Write a scalar. `leaves` replaces the cell's; by default only a Params leaf itself keeps them."""
+    guard = ev.guard
+    if cell.guard is not guard and guard.parent is not None and cell not in guard.log:
+        guard.log[cell] = (cell.value, cell.site, cell.leaves, cell.loop)
+    cell.value, cell.site, cell.loop = value, site, ev.loop
+    if leaves is not None:
+        cell.leaves = leaves
+    elif cell.leaves and cell.name not in cell.leaves:
+        cell.leaves = ()
+
+
+def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
+    """A field's cell, made on first use from the value of the whole."""
+    fields = cell.fields
+    if fields is None:
+        fields = cell.fields = {}
+    found = fields.get(key)
+    if found is None:
+        of = types.bare(of)
+        found = fields[key] = Cell(of, _part(cell.value, key, of), cell.guard, cell.loop, key, cell.site)
+        found.is_member, found.is_fixed, found.leaves = cell.is_member, cell.is_fixed, cell.leaves
+        if key[0] == "[":
+            found.name = cell.name + key
+    return found
+
+
+def _part(whole: Term, key: str, of: Type) -> Term:
+    if whole.op == "aggregate":
+        return whole.args[whole.info.index(key)] if key in whole.info else _part(whole.args[-1], key, of)
+    if whole.op == "zero":
+        return zero(of)
+    if whole.op == "uninitialized":
+        return Term("uninitialized", of)
+    if whole.op == "select":
+        return select(whole.args[0], _part(whole.args[1], key, of), _part(whole.args[2], key, of), whole.info)
+    return Term("field", of, (whole,), key)
+
+
+def zero(of: Type) -> Term:
+    if isinstance(of, types.Pointer):
+        return Term("null", of, (), "zeroed", 0)
+    return number(0, of, "zeroed") if isinstance(of, types.Basic | types.Enum) else Term("zero", of)
+
+
+def parts(ev: Evaluator, of: Type) -> list[tuple[str, Type]] | None:
+    """The fields or elements of an object that is followed part by part; None for a single value."""
+    if isinstance(of, Class):
+        if of.template.is_api:
+            return None
+        layout = classes.layout(ev, of)
+        return [(key, info.type) for key, info in layout.by_key.items()] if layout.is_known or layout.by_key else None
+    if isinstance(of, types.Array) and of.count is not None and of.count <= MAX_LISTED_ELEMENTS:
+        return [(f"[{index}]", of.of) for index in range(of.count)]
+    return None
+
+
+def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False) -> Cell:
+    """A new object with the same value. Fields stay copies of Params leaves; a lone scalar does not."""
+    if not source.fields:
+        cell = Cell(of, load(ev, source), ev.guard, ev.loop, "", source.site)
+        if is_whole:
+            cell.leaves = source.leaves
+        return cell
+    cell = Cell(of, source.value, ev.guard, ev.loop, "", source.site, {}, source.leaves)
+    by_key = classes.layout(ev, of).by_key if isinstance(of, Class) else {}
+    assert cell.fields is not None
+    for key, part in source.fields.items():
+        info = by_key.get(key)
+        if info is not None and isinstance(info.type, types.Reference):
+            cell.fields[key] = part
+        else:
+            cell.fields[key] = copy(ev, part, types.bare(info.type) if info else part.type, True)
+            cell.fields[key].name = key
+    return cell
+
+
+def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool = False) -> None:
+    """Assign a whole object, part by part."""
+    listed = parts(ev, target.type)
+    keys = dict(listed or ())
+    if listed is None:
+        keys = {key: part.type for fields in (target.fields, source.fields) for key, part in (fields or {}).items()}
+    elif source.fields and ANY_INDEX in source.fields:
+        keys[ANY_INDEX] = source.fields[ANY_INDEX].type
+    for key, of in keys.items():
+        assign(ev, field(ev, target, key, of), field(ev, source, key, of), site, True)
+    if listed is None:
+        value = source.value if source.fields else load(ev, source)
+        keeps_own = target.name in target.leaves or not is_whole
+        store(
+            ev, target, value, source.site if is_whole and source.site else site, None if keeps_own else source.leaves
+        )
+        if target.is_member:
+            ev.observer.stored(target, site)
+
+
+def mark_members(cell: Cell) -> None:
+    cell.is_member = True
+    for part in (cell.fields or {}).values():
+        if not part.is_member:
+            mark_members(part)
+
+
+def scramble(ev: Evaluator, cell: Cell, reason: str, site: Site, causes: tuple[Term, ...] = ()) -> None:
+    """Forget what a cell holds, because code that was not walked may write it."""
+    if cell.is_fixed:
+        return
+    for key, of in parts(ev, cell.type) or ():
+        if not isinstance(of, types.Reference):
+            scramble(ev, field(ev, cell, key, of), reason, site, causes)
+    if not cell.fields:
+        store(ev, cell, Term("unknown", cell.type, (cell.value, *causes), (cell.name, reason)), site, cell.leaves)
+
+
+def merged(ev: Evaluator, condition: Term, then: Any, otherwise: Any, is_operator: bool = False) -> Any:
+    """The value that is `then` under the condition, else `otherwise`; each a Term or a Place."""
+    if isinstance(then, Place) and isinstance(otherwise, Place):
+        if then.cell is otherwise.cell:
+            return then
+        if then.cell.fields or otherwise.cell.fields:
+            of = then.type if then.type is otherwise.type else types.UNKNOWN
+            return Place(of, _merged_cell(ev, condition, then.cell, otherwise.cell, is_operator), True, "", True)
+    a, b = (load(ev, side.cell) if isinstance(side, Place) else side for side in (then, otherwise))
+    return select(condition, a, b, is_operator)
+
+
+def _merged_cell(ev: Evaluator, condition: Term, a: Cell, b: Cell, is_operator: bool) -> Cell:
+    keys = {key: part.type for cell in (a, b) for key, part in (cell.fields or {}).items()}
+    values = (a.value, b.value) if keys else (load(ev, a), load(ev, b))
+    cell = new_cell(ev, a.type, select(condition, *values, is_operator), a.name, a.site)
+    cell.leaves = tuple(dict.fromkeys(a.leaves + b.leaves))
+    cell.fields = {
+        k: _merged_cell(ev, condition, field(ev, a, k, t), field(ev, b, k, t), is_operator) for k, t in keys.items()
+    } or None
+    return cell
+
+
+def enter(ev: Evaluator, condition: Term | None, site: Site, kind: str = "branch", undecided: bool = False) -> Guard:
+    outer = ev.guard
+    dead = outer.dead or (condition is not None and condition.const == 0)
+    guard = ev.guard = Guard(outer, condition, site, kind, dead, undecided or outer.undecided, {})
+    if kind == "loop":
+        guard.outer_loop, ev.loop = ev.loop, guard
+    return guard
+
+
+def leave(ev: Evaluator, guard: Guard) -> Writes:
+    """End an arm: undo its writes, and hand them back for merging."""
+    settle(ev, guard)
+    writes: Writes = {}
+    for cell, before in guard.log.items():
+        writes[cell] = (cell.value, cell.site, cell.leaves)
+        cell.value, cell.site, cell.leaves, cell.loop = before
+    guard.log = {}
+    assert guard.parent is not None
+    ev.guard = guard.parent
+    if guard.kind == "loop":
+        ev.loop = guard.outer_loop
+    return writes
+
+
+def settle(ev: Evaluator, until: Guard) -> None:
+    """End the guards that conditional jumps left open."""
+    while ev.guard is not until:
+        guard = ev.guard
+        writes = leave(ev, guard)
+        if guard.kind == "rest" and guard.condition is not None:
+            merge(ev, negated(guard.condition), guard.pending or {}, writes)
+
+
+def merge(ev: Evaluator, condition: Term, then: Writes, otherwise: Writes) -> None:
+    for cell in {**then, **otherwise}:
+        before = (cell.value if cell.fields else load(ev, cell), cell.site, cell.leaves)
+        a, b = then.get(cell, before), otherwise.get(cell, before)
+        if condition.const is not None:
+            a = b = a if condition.const else b
+            if a is before:
+                continue
+        site = a[1] if a is not before else b[1]
+        value = select(condition, a[0], b[0])
+        value.label = value.label or cell.name
+        store(ev, cell, value, site, a[2] if a[2] == b[2] else tuple(dict.fromkeys(a[2] + b[2])))
+
+
+def leave_loop(ev: Evaluator, loop: Guard) -> None:
+    writes = leave(ev, loop)
+    loop.pending = {cell: value for cell, (value, _, _) in writes.items()}
+    if loop.dead:
+        return
+    for cell, (value, site, leaves) in writes.items():
+        before = cell.value if cell.fields else load(ev, cell)
+        is_fill = cell.name.endswith(ANY_INDEX) and before.op == "uninitialized"
+        after = value if is_fill else Term("changed", cell.type, (before, value), cell.name)
+        store(ev, cell, after, site, tuple(dict.fromkeys(leaves + cell.leaves)))
+
+
+def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
+    """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
+    shared = (array.fields or {}).get(ANY_INDEX)
+    if is_target:
+        if index.const is not None:
+            return field(ev, array, f"[{int(index.const)}]", of)
+        if shared is None:
+            shared = field(ev, array, ANY_INDEX, of)
+            shared.value = Term("uninitialized", of)
+        return shared
+    if index.const is not None:
+        key = f"[{int(index.const)}]"
+        if shared is None:
+            return field(ev, array, key, of)
+        choices = [shared, *([array.fields[key]] if array.fields and key in array.fields else [])]
+    elif not array.fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
+        return new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
+    else:
+        choices = list((array.fields or {}).values()) or [field(ev, array, ANY_INDEX, of)]
+        if shared is not None:
+            choices = [c for c in choices if c is shared or c.value.info != "zeroed" and c.value.op != "uninitialized"]
+    for choice in choices:
+        choice.is_read = True
+    if len(choices) == 1 and (choices[0] is shared and shared.fields):
+        return choices[0]
+    cell = copy(ev, choices[-1], of, True)
+    for choice in reversed(choices[:-1]):
+        which = unknown(f"element of {array.name}", types.BOOL, (index,))
+        cell = _merged_cell(ev, which, choice, cell, False)
+    if not cell.fields:
+        cell.value = Term("element", of, (cell.value if cell.value is not NOTHING else zero(of), index), array.name)
+    return cell

@@ -1,0 +1,362 @@
+"""Initialization, construction and destruction."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import (
+    calls,
+    classes,
+    conversions,
+    expressions,
+    invocation,
+    memory,
+    overloads,
+    selection,
+    types,
+)
+from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Overloads, Scope
+from investigator.semantics.state import Evaluator, Frame, IllFormedError
+from investigator.semantics.types import Class, Opaque, Type
+from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, number
+from investigator.syntax import ir
+
+MAX_CONSTRUCTED_ELEMENTS = 4
+
+
+def convert(ev: Evaluator, value: Any, to: Type, site: Site) -> Term:
+    """A value as a scalar, pointer or outside type."""
+    if value.__class__ is Braced:
+        return memory.load(ev, initialize(ev, to, value, site))
+    term = expressions.rvalue(ev, value)
+    if term.type is to:
+        return term
+    if isinstance(term.type, Class) and not isinstance(to, Opaque):
+        term = to_scalar(ev, value, site)
+    if term.op in ("address", "function", "null", "external", "string"):
+        return Term(term.op, to, term.args, term.info, term.const)
+    if term.const is not None:
+        if isinstance(to, types.Pointer) and not term.const:
+            return Term("null", to, (), None, 0)
+        wrapped = types.wrap(term.const, to)
+        if wrapped is not None:
+            return number(wrapped, to, term.info)
+    return term if term.type is to else Term("cast", to, (term,))
+
+
+def to_scalar(ev: Evaluator, value: Any, site: Site) -> Term:
+    """A value as an operand: an object of class type goes through its conversion operator."""
+    term = expressions.rvalue(ev, value)
+    of = term.type
+    if isinstance(of, Class):
+        if is_integral_constant(of):
+            return expressions.rvalue(ev, of.args[1])
+        operators = conversions.conversion_operators(ev, of)
+        if len(operators) == 1:
+            return expressions.rvalue(
+                ev, invocation.invoke(ev, operators[0], expressions.as_place(ev, value), [], site)
+            )
+    return term
+
+
+def is_integral_constant(of: Type) -> bool:
+    return isinstance(of, Class) and of.template.is_prelude and of.template.name == "integral_constant"
+
+
+def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") -> Place:
+    """A new variable or parameter: a reference names the same cell, anything else a new one."""
+    of, const, space = types.split(declared)
+    if declared.__class__ is types.Reference and value.__class__ is Place:
+        source = value.type
+        is_related = isinstance(source, Class) and isinstance(of, Class) and of in classes.ancestors(ev, source)
+        if (
+            source is of
+            or is_related
+            or isinstance(of, types.Array)
+            or (of.flags | source.flags) & types.OPAQUE
+            and not _is_scalar(of)
+        ):
+            return Place(source if types.is_vague(of) else of, value.cell, const, space or value.space)
+    cell = initialize(ev, of, value, site)
+    cell.name = name
+    cell.is_fixed = const and cell.fields is None
+    return Place(cell.type if isinstance(of, types.Array) else of, cell, const, space)
+
+
+def _is_scalar(of: Type) -> bool:
+    return isinstance(of, types.Basic | types.Pointer | types.Enum)
+
+
+def initialize(ev: Evaluator, of: Type, value: Any, site: Site) -> Cell:
+    """Copy-initialization from one value."""
+    if value.__class__ is Braced:
+        return construct(ev, of, value.items, value.site, value)
+    if of.__class__ is Class or of.__class__ is Opaque or of.__class__ is types.Array:
+        return construct(ev, of, [value], site)
+    return Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, "", site)
+
+
+def construct(ev: Evaluator, of: Type, args: list[Any] | None, site: Site, braces: Braced | None = None) -> Cell:
+    """A new object. With `args` None it is default-initialized, with none value-initialized."""
+    if not isinstance(of, Class | Opaque | types.Array):
+        if args is None:
+            return memory.new_cell(ev, of, Term("uninitialized", of), "", site)
+        if len(args) > 1:
+            ev.trouble(f"too many initializers for {types.show(of)}", site, "too-many-initializers")
+        return initialize(ev, of, args[0], site) if args else memory.new_cell(ev, of, memory.zero(of), "", site)
+    if args is not None and len(args) == 1 and (copied := _copied(ev, of, args[0], site, braces is not None)):
+        return copied
+    cell = memory.new_cell(ev, of, Term("uninitialized" if args is None else "zero", of), "", site)
+    if isinstance(of, Class) and not ev.constant:
+        ev.observer.built(of, site)
+    if isinstance(of, Opaque) or (isinstance(of, Class) and (of.template.is_api or not _is_modelled(ev, of))):
+        if isinstance(of, Opaque):
+            ev.observer.named(of, site)
+        if ev.constant and isinstance(of, Class) and of.template.is_api and _is_modelled(ev, of):
+            construct_in(ev, cell, of, args, site, braces)
+        elif args is not None:
+            operands = tuple(expressions.rvalue(ev, argument) for argument in args)
+            cell.value = Term("call", of, operands, CallInfo("{}", site, (of,)))
+            if args:
+                ev.observer.called(cell.value, args)
+    elif isinstance(of, types.Array):
+        _fill_array(ev, cell, of, args, site, braces)
+    elif not ev.unevaluated and not (ev.summarizing and not of.is_tuple):
+        construct_in(ev, cell, of, args, site, braces)
+    elif args:
+        cell.value = Term("call", of, tuple(expressions.rvalue(ev, a) for a in args), CallInfo("{}", site, (of,)))
+    return cell
+
+
+def _is_modelled(ev: Evaluator, cls: Class) -> bool:
+    return not cls.flags & types.DEPENDENT and selection.select(ev, cls).declaration is not None
+
+
+def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> Cell | None:
+    """The copy, if `value` is an object of this type or could be."""
+    if value.__class__ is not Place and value.__class__ is not Term:
+        return None
+    source = value.type
+    if source is not of:
+        if isinstance(of, Class) and isinstance(source, Class):
+            is_like = of.is_tuple and source.is_tuple and len(of.args) == len(source.args) > 1
+            if not (
+                is_like
+                or of in classes.ancestors(ev, source)
+                or (of.flags & types.VAGUE and of.template is source.template)
+            ):
+                return None
+        elif is_braced or not (types.is_vague(source) or types.is_vague(of)):
+            return None
+    if value.__class__ is Term:
+        return memory.new_cell(ev, of, value, "", site)
+    if value.temporary and source is of and not value.const:
+        moved: Cell = value.cell
+        return moved
+    return memory.copy(ev, value.cell, of)
+
+
+def construct_in(
+    ev: Evaluator, cell: Cell, cls: Class, args: list[Any] | None, site: Site, braces: Braced | None = None
+) -> None:
+    """Initialize the part of `cell` that is a `cls`: all of it, or a base."""
+    layout = classes.layout(ev, cls)
+    classes.assertions(ev, cls)
+    if cls.is_tuple or (layout.is_aggregate and braces is not None):
+        items = braces or Braced(args or [], [site] * len(args or ()), None, site)
+        if not layout.is_known and items.items:
+            cell.value = Term(
+                "unknown", cls, tuple(expressions.rvalue(ev, i) for i in items.items), "fields that could not be read"
+            )
+            return
+        used = _fill(ev, cell, cls, items, 0) if args is not None else 0
+        if used < len(items.items):
+            ev.trouble(f"too many initializers for {cls.template.qualified_name}", items.site, "too-many-initializers")
+        return
+    found = conversions.constructors(ev, cls)
+    if found is None or (not args and all(f.owner is not cls for f in found.functions)):
+        if args:
+            ev.trouble(f"{cls.template.qualified_name} has no constructor for these arguments", site, "no-overload")
+            cell.value = Term("unknown", cls, tuple(expressions.rvalue(ev, a) for a in args), "no constructor")
+        else:
+            initialize_members(ev, Place(cls, cell), cls, [], None, site)
+        return
+    if not args and any(f.declaration.lower_body and not f.declaration.parameters for f in found.functions):
+        cell.value = Term("uninitialized", cls)
+    calls.call_overloads(ev, Callee(found, None, Place(cls, cell)), args or [], site)
+
+
+def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int:
+    """Aggregate initialization from `braces.items[start:]`, with brace elision. Returns the next item's index."""
+    slots: list[FieldInfo | Type] = []
+    if isinstance(of, Class):
+        layout = classes.layout(ev, of)
+        slots += [*layout.bases, *(layout.own[:1] if _is_union(ev, of) and not braces.designators else layout.own)]
+    elif isinstance(of, types.Array):
+        count = len(braces.items) - start if of.count is None else min(of.count, max(len(braces.items) - start, 0))
+        slots += [FieldInfo(f"[{i}]", of.of, None, None, None) for i in range(count)]  # type: ignore[arg-type]
+    at = start
+    for slot in slots:
+        wanted = braces.designators[at] if braces.designators and at < len(braces.items) else None
+        is_given = at < len(braces.items) and (wanted is None or (isinstance(slot, FieldInfo) and slot.key == wanted))
+        if not isinstance(slot, FieldInfo):
+            assert isinstance(slot, Class)
+            if is_given and _elides(ev, slot, braces.items[at]):
+                at = _fill(ev, cell, slot, braces, at)
+                continue
+            value = braces.items[at] if is_given else Braced([], [], None, braces.site)
+            _adopt(cell, initialize(ev, slot, value, braces.site))
+        elif not is_given:
+            _default_field(ev, Place(of, cell), slot, braces.site, is_zeroed=True)
+        elif _elides(ev, types.bare(slot.type), braces.items[at]):
+            inner = memory.field(ev, cell, slot.key, slot.type)
+            at = _fill(ev, inner, inner.type, braces, at)
+            continue
+        else:
+            _set_field(ev, cell, slot, bind(ev, slot.type, braces.items[at], braces.sites[at]).cell)
+        at += is_given
+    return at
+
+
+def _is_union(ev: Evaluator, cls: Class) -> bool:
+    return not cls.is_tuple and selection.select(ev, cls).declaration.keyword == "union"
+
+
+def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
+    """Whether a value starts an inner aggregate's own items, its braces left out."""
+    is_aggregate = isinstance(of, types.Array) or (
+        isinstance(of, Class) and not of.template.is_api and classes.layout(ev, of).is_aggregate
+    )
+    if not is_aggregate or value.__class__ is Braced:
+        return False
+    argument = conversions.describe(value)
+    return conversions.rank(ev, argument, of) is None and getattr(value, "op", "") != "string"
+
+
+def _adopt(cell: Cell, base: Cell) -> None:
+    cell.fields = {**(cell.fields or {}), **(base.fields or {})}
+
+
+def _set_field(ev: Evaluator, cell: Cell, field: FieldInfo, part: Cell) -> None:
+    if cell.fields is None:
+        cell.fields = {}
+    cell.fields[field.key] = part
+    if not isinstance(field.type, types.Reference):
+        part.name, part.is_fixed = field.key, False
+        if cell.is_member:
+            memory.mark_members(part)
+            ev.observer.stored(part, part.site or cell.site)  # type: ignore[arg-type]
+
+
+def _fill_array(
+    ev: Evaluator, cell: Cell, of: types.Array, args: list[Any] | None, site: Site, braces: Braced | None
+) -> None:
+    if braces is not None and braces.items:
+        if _fill(ev, cell, of, braces, 0) < len(braces.items):
+            ev.trouble(f"too many initializers for {types.show(of)}", site, "too-many-initializers")
+        if of.length is None:
+            cell.type = types.array(of.of, types.constant(len(cell.fields or ()), types.SIZE))
+    elif args:
+        cell.value = expressions.rvalue(ev, args[0])
+    element = types.bare(of.of)
+    if isinstance(element, Class) and not element.template.is_api and (of.count or 0) <= MAX_CONSTRUCTED_ELEMENTS:
+        for key in (f"[{index}]" for index in range(of.count or 0)):
+            if key not in (cell.fields or ()):
+                _set_field(
+                    ev,
+                    cell,
+                    FieldInfo(key, element, None, None, element),
+                    construct(ev, element, None if args is None else [], site),
+                )
+
+
+def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_zeroed: bool) -> None:
+    declaration, of = field.declaration, types.bare(field.type)
+    if declaration is not None and declaration.init is not None and field.scope is not None:
+        frame = ev.frame
+        ev.frame = Frame(frame.function, this, frame.site, frame.caller, frame.guard, frame.depth)
+        try:
+            value = expressions.evaluate(ev, declaration.init, field.scope)
+        finally:
+            ev.frame = frame
+        _set_field(ev, this.cell, field, bind(ev, field.type, value, declaration.site).cell)
+    elif isinstance(of, Class | Opaque) or (isinstance(of, types.Array) and isinstance(of.of, Class)):
+        where = site if is_zeroed or declaration is None else declaration.site
+        is_zeroed = is_zeroed or this.cell.value.op == "zero"
+        braces = Braced([], [], None, where) if is_zeroed else None
+        _set_field(ev, this.cell, field, construct(ev, of, [] if is_zeroed else None, where, braces))
+
+
+def initialize_members(
+    ev: Evaluator, this: Place, cls: Class, initializers: list[tuple[ir.Name, ir.Node]], scope: Scope | None, site: Site
+) -> None:
+    """What a constructor does before its body."""
+    layout = classes.layout(ev, cls)
+    own = {field.declaration.name: field for field in layout.own if field.declaration}
+    given: dict[Any, ir.Node] = {}
+    for name, node in initializers:
+        assert scope is not None
+        given[
+            own[name.name]
+            if name.name in own and name.scope is None
+            else types.bare(expressions.evaluate_type(ev, name, scope))
+        ] = node
+    for part in [cls] if cls in given else [*layout.bases, *layout.own]:
+        written = given.get(part)
+        args, braces, where = None, None, site
+        if isinstance(written, ir.Call | ir.Braces) and scope is not None:
+            braces = expressions.braced(ev, written, scope) if isinstance(written, ir.Braces) else None
+            args, where = braces.items if braces else expressions.arguments(ev, written.args, scope), written.site  # type: ignore[union-attr]
+        if isinstance(part, Class):
+            source = _copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
+            if source is not None or part.template.is_api or not _is_modelled(ev, part):
+                _adopt(this.cell, source or construct(ev, part, args, where, braces))
+            else:
+                construct_in(ev, this.cell, part, args, where, braces)
+        elif isinstance(part, FieldInfo):
+            if args is None:
+                _default_field(ev, this, part, site, is_zeroed=False)
+            elif isinstance(part.type, types.Reference) and args:
+                _set_field(ev, this.cell, part, bind(ev, part.type, args[0], where).cell)
+            else:
+                _set_field(ev, this.cell, part, construct(ev, types.bare(part.type), args, where, braces))
+
+
+def destroy(ev: Evaluator, place: Place, site: Site) -> None:
+    cls = place.type
+    if not isinstance(cls, Class) or not needs_destruction(ev, cls):
+        return
+    destructor = _destructor(ev, cls)
+    if destructor is not None:
+        invocation.invoke(ev, destructor, place, [], site)
+    layout = classes.layout(ev, cls)
+    for field in reversed(layout.own):
+        if isinstance(field.type, Class) and needs_destruction(ev, field.type):
+            destroy(ev, Place(field.type, memory.field(ev, place.cell, field.key, field.type)), site)
+    for base in reversed(layout.bases):
+        destroy(ev, Place(base, place.cell), site)
+
+
+def _destructor(ev: Evaluator, cls: Class) -> FunctionInstance | None:
+    found = classes.member(ev, cls, ir.DESTRUCTOR)
+    if not isinstance(found, Overloads) or not found.functions or not found.functions[0].declaration.body[1].statements:
+        return None
+    return overloads.instantiate(ev, found.functions[0], {})
+
+
+def needs_destruction(ev: Evaluator, cls: Class) -> bool:
+    return ev.remember(cls.memo, "(destructible)", _needs_destruction, cls)
+
+
+def _needs_destruction(ev: Evaluator, cls: Class) -> bool:
+    if cls.template.is_api or cls.is_tuple or not _is_modelled(ev, cls):
+        return False
+    layout = classes.layout(ev, cls)
+    try:
+        held = (*layout.bases, *(field.type for field in layout.own))
+        return _destructor(ev, cls) is not None or any(
+            isinstance(of, Class) and needs_destruction(ev, of) for of in held
+        )
+    except IllFormedError:
+        return False

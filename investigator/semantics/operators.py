@@ -1,0 +1,385 @@
+"""Operators, casts, subscripts and pointers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import calls, classes, comparison, expressions, memory, objects, traits, types
+from investigator.semantics.scopes import Callee, Scope
+from investigator.semantics.state import DOUBT, HANDLERS, Evaluator, IllFormedError
+from investigator.semantics.types import Basic, Class, Constant, Expansion, Opaque, Type
+from investigator.semantics.values import Braced, Cell, Place, Term, alternatives, negated, number, unknown
+from investigator.syntax import ir
+from investigator.syntax.operators import COMPARISONS, calculate
+from investigator.vocabulary import VOCABULARY
+
+_OBSERVED = frozenset(("/", "%", "&"))
+_ONE = number(1, types.INT)
+_RESULT_TYPES: dict[tuple[Type, Type], Type] = {}
+
+
+def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
+    op = node.op
+    left = HANDLERS[node.left.__class__](ev, node.left, scope)
+    if op in ("&&", "||"):
+        return _logical(ev, op, objects.to_scalar(ev, left, node.site), node.right, scope, node.site)
+    if left.__class__ is not Term and left.__class__ is not Place:
+        if (
+            isinstance(left, Type)
+            and not isinstance(left, Constant | Opaque | types.Variable | types.Unique)
+            and op in "+-*&"
+        ):
+            return cast(ev, left, _unary(ev, ir.Unary(op, node.right, node.site), scope), node.site)  # `(T)-x`
+    elif left.__class__ is Place and left.type.__class__ is not Class:
+        left = expressions.rvalue(ev, left)
+    right = HANDLERS[node.right.__class__](ev, node.right, scope)
+    return right if op == "," else binary(ev, op, left, right, node.site)
+
+
+def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
+    if ev.constant:
+        if left.const is not None and bool(left.const) == (op == "||"):
+            return number(int(op == "||"), types.BOOL)
+        right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
+    else:
+        condition = left if op == "&&" else negated(left)
+        guard = memory.enter(ev, condition, site)
+        try:
+            right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
+        finally:
+            memory.merge(ev, condition, memory.leave(ev, guard), {})
+    return logical(op, left, right)
+
+
+def logical(op: str, left: Term, right: Term) -> Term:
+    for known, other in ((left, right), (right, left)):
+        if known.const is not None:
+            if bool(known.const) == (op == "||"):
+                return number(int(op == "||"), types.BOOL)
+            if other.const is not None:
+                return number(int(bool(other.const)), types.BOOL)
+            return other if other.type is types.BOOL else Term("cast", types.BOOL, (other,))
+    return Term(op, types.BOOL, (left, right))
+
+
+def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
+    a = left if left.__class__ is Term else expressions.rvalue(ev, left)
+    b = right if right.__class__ is Term else expressions.rvalue(ev, right)
+    if a.type.__class__ is Class or b.type.__class__ is Class:
+        is_static = objects.is_integral_constant(a.type) and objects.is_integral_constant(b.type)
+        result = None if is_static else calls.call_operator(ev, op, [left, right], site)
+        if result is not None:
+            return result
+        a, b = objects.to_scalar(ev, left, site), objects.to_scalar(ev, right, site)
+        term = _arithmetic(ev, op, a, b, site)
+        if is_static and term.const is not None and op not in COMPARISONS:
+            constant = traits.standard(ev, "std", "integral_constant").instance(
+                (term.type, types.constant(term.const, term.type))
+            )
+            return Term("zero", constant)
+        return term
+    return _arithmetic(ev, op, a, b, site)
+
+
+def _arithmetic(ev: Evaluator, op: str, a: Term, b: Term, site: Site) -> Term:
+    pair = (a.type, b.type)
+    shared = _RESULT_TYPES.get(pair)
+    if shared is None:
+        pointers = [of for of in pair if isinstance(of, types.Pointer)]
+        shared = types.common(*pair) if not pointers else pointers[0] if len(pointers) == 1 else types.SCALARS["long"]
+        if pair[0].__class__ is Basic and pair[1].__class__ is Basic:
+            _RESULT_TYPES[pair] = shared
+    if op in ("<<", ">>"):
+        shared = types.promoted(a.type) if not a.type.flags and not isinstance(a.type, Class) else types.UNKNOWN
+    of = types.BOOL if op in COMPARISONS else shared
+    if a.const is not None and b.const is not None:
+        x, y = types.wrap(a.const, shared), b.const if op in ("<<", ">>") else types.wrap(b.const, shared)
+        value = calculate(op, a.const if x is None else x, b.const if y is None else y)
+        wrapped = None if value is None else types.wrap(value, of)
+        if wrapped is not None:
+            return Term("const", of, (), None, wrapped)
+    elif op in ("==", "!="):
+        equal = _equal(ev, a, b)
+        if equal is not None:
+            return number(int(equal == (op == "==")), types.BOOL)
+    term = Term(op, of, (a, b))
+    if op in _OBSERVED:
+        ev.observer.operated(term, site)
+    return term
+
+
+def _equal(ev: Evaluator, a: Term, b: Term) -> bool | None:
+    """Equality of outside constants, and of an address with null."""
+    if {a.op, b.op} == {"address", "null"}:
+        return False
+    if (
+        a.op != "external"
+        or b.op != "external"
+        or a.info.flags & (types.VAGUE | types.DEPENDENT)
+        or b.info.flags & (types.VAGUE | types.DEPENDENT)
+    ):
+        return None
+    if comparison.same_name(a.info.name, b.info.name):
+        return comparison.same(ev, a.info, b.info)
+    if all(VOCABULARY.sdk.enumerators.search(term.info.name) for term in (a, b)):
+        ev.notes.add(DOUBT)
+        return False
+    return None
+
+
+def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
+    op, site = node.op, node.site
+    value = expressions.evaluate(ev, node.operand, scope)
+    if op == "&":
+        if isinstance(value, Callee):
+            return value
+        place = expressions.as_place(ev, value)
+        return Term("address", types.pointer(types.qualified(place.type, place.const, place.space)), (), place)
+    if isinstance(getattr(value, "type", None), Class):
+        result = calls.call_operator(
+            ev, op.lstrip("p"), [value, *([number(0, types.INT)] if op[0] == "p" else [])], site
+        )
+        if result is not None:
+            return result
+    if op == "*":
+        return dereference(ev, expressions.rvalue(ev, value), None, site)
+    term = objects.to_scalar(ev, value, site)
+    if op.endswith(("++", "--")):
+        if isinstance(value, Place):
+            _write(ev, value, _arithmetic(ev, op[-1], term, _ONE, site), site)
+        return term if op[0] == "p" else value
+    if op == "!":
+        return negated(term) if term.op != "!" else Term("!", types.BOOL, (term,))
+    of = types.promoted(term.type)
+    calculated = None if term.const is None else calculate(op, term.const)
+    wrapped = None if calculated is None else types.wrap(calculated, of)
+    if wrapped is not None:
+        return number(wrapped, of)
+    return term if op == "+" else Term("neg" if op == "-" else op, of, (term,))
+
+
+def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
+    site = node.site
+    value = expressions.evaluate(ev, node.value, scope)
+    target = expressions.evaluate(ev, node.target, scope) if node.op else expressions.target(ev, node.target, scope)
+    if target.__class__ is not Place:
+        return value if not isinstance(value, Braced) else expressions.rvalue(ev, value)
+    if target.type.__class__ is Class and (node.op or not _is_copy(ev, target.type, value)):
+        result = calls.call_operator(ev, f"{node.op}=", [target, value], site)
+        if result is not None:
+            return result
+    if node.op:
+        value = binary(ev, node.op, target, value, site)
+        if isinstance(node.target, ir.Index):
+            target = expressions.target(ev, node.target, scope)
+    _write(ev, target, value, site)
+    return target
+
+
+def _is_copy(ev: Evaluator, cls: Any, value: Any) -> bool:
+    return value.__class__ is Braced or getattr(value, "type", None) is cls or cls.template.is_api or cls.is_tuple
+
+
+def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
+    cell, of = target.cell, target.type
+    if of.__class__ is Class or of.__class__ is Opaque:
+        source = (
+            value.cell if value.__class__ is Place and value.type is of else objects.initialize(ev, of, value, site)
+        )
+        if of is cell.type or not isinstance(of, Class):
+            memory.assign(ev, cell, source, site)
+        else:
+            for key, part in memory.parts(ev, of) or ():
+                memory.assign(ev, memory.field(ev, cell, key, part), memory.field(ev, source, key, part), site, True)
+        return
+    memory.store(ev, cell, objects.convert(ev, value, of, site), site)
+    cell.value.label = cell.value.label or cell.name
+    if cell.is_member:
+        ev.observer.stored(cell, site)
+
+
+def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
+    condition = objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
+    if condition.const is not None and ev.constant:
+        return expressions.evaluate(ev, node.then if condition.const else node.otherwise, scope)
+    if condition.const is None:
+        ev.observer.branched(condition, node.site)
+    values, writes = [], []
+    for arm, test in ((node.then, condition), (node.otherwise, negated(condition))):
+        guard = memory.enter(ev, test, node.site)
+        try:
+            value = expressions.evaluate(ev, arm, scope)
+            values.append(
+                value if value.__class__ is Place and value.type.__class__ is Class else expressions.rvalue(ev, value)
+            )
+        finally:
+            writes.append(memory.leave(ev, guard))
+    if writes[0] or writes[1]:
+        memory.merge(ev, condition, *writes)
+    then, otherwise = values
+    if then.type is not otherwise.type and all(isinstance(v.type, Basic | types.Enum) for v in values):
+        shared = types.common(then.type, otherwise.type)
+        then, otherwise = (objects.convert(ev, value, shared, node.site) for value in values)
+    if condition.const is not None:
+        return then if condition.const else otherwise
+    return memory.merged(ev, condition, then, otherwise, is_operator=True)
+
+
+def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
+    to = expressions.evaluate_static(ev, node.type, scope)
+    if isinstance(to, Type) and not isinstance(to, Constant):
+        return cast(ev, to, expressions.evaluate(ev, node.value, scope), node.site)
+    if isinstance(node.value, ir.Unary):  # `(a) - b`
+        return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
+    return calls.call(ev, ir.Call(node.type, [node.value], node.site), scope)
+
+
+def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
+    of, const, space = types.split(to)
+    if of is types.VOID:
+        return Term("uninitialized", of)
+    if isinstance(to, types.Reference):
+        place = expressions.as_place(ev, value)
+        return Place(
+            place.type if types.is_vague(of) else of,
+            _viewed(ev, place.cell, of),
+            const,
+            space,
+            to.rvalue and place.temporary,
+        )
+    if isinstance(of, Class):
+        return Place(of, objects.initialize(ev, of, value, site), False, "", True)
+    return objects.convert(ev, value, of, site)
+
+
+def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
+    """The object that a pointer or reference of another type sees in a cell."""
+    held = cell.type
+    if held is of or types.is_vague(of) or types.is_vague(held) or not isinstance(of, Class | Opaque):
+        return cell
+    if isinstance(held, Class) and isinstance(of, Class):
+        if of in classes.ancestors(ev, held) or held in classes.ancestors(ev, of):
+            return cell
+        first = next(iter(classes.layout(ev, held).by_key.values()), None)
+        if first is not None and types.bare(first.type) is of:
+            return memory.field(ev, cell, first.key, of)
+    if cell.value.op == "load":  # bytes that came from outside, read as another type
+        return memory.new_cell(ev, of, Term("load", of, cell.value.args, cell.value.info), cell.name, cell.site)
+    return memory.new_cell(
+        ev, of, unknown(f"{cell.name} reinterpreted", of, (memory.load(ev, cell),)), cell.name, cell.site
+    )
+
+
+def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
+    of, const, space = (
+        types.split(pointer.type.to) if isinstance(pointer.type, types.Pointer) else (types.UNKNOWN, False, "")
+    )
+    if pointer.op == "function":
+        return pointer
+    if isinstance(pointer.type, Basic | types.Enum | Class):
+        raise IllFormedError(f"{types.show(pointer.type)} cannot be dereferenced", site)
+    options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
+    places = list({term.info.cell: term.info for term in options if term.op == "address"}.values())
+    if not places or any(term.op != "address" for term in options):
+        value = Term(
+            "load",
+            of,
+            (pointer,) if offset is None else (pointer, offset),
+            getattr(pointer, "info", None) if pointer.op == "cast" else None,
+        )
+        return Place(of, memory.new_cell(ev, of, value, "", site), const, space)
+    results = []
+    for place in places:
+        if (
+            isinstance(place.type, types.Array)
+            and not isinstance(of, types.Array)
+            and (types.bare(place.type.of) is of or not isinstance(of, Class))
+        ):
+            results.append(_element(ev, place, offset or number(0, types.INT), site, is_target))
+        elif offset is None or offset.const == 0:
+            results.append(Place(place.type if types.is_vague(of) else of, _viewed(ev, place.cell, of), const, space))
+        else:
+            results.append(
+                memory.temporary(ev, unknown("pointer arithmetic", of, (memory.load(ev, place.cell), offset)))
+            )
+    result = results[0]
+    for other in results[1:]:
+        result = expressions.as_place(ev, memory.merged(ev, unknown("which pointer", types.BOOL), result, other))
+    return result
+
+
+def arrow(ev: Evaluator, value: Any, site: Site) -> Any:
+    if isinstance(getattr(value, "type", None), Class):
+        value = calls.call_operator(ev, "->", [value], site) or unknown("operator->")
+    return dereference(ev, expressions.rvalue(ev, value), None, site)
+
+
+def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target: bool) -> Place:
+    assert isinstance(array.type, types.Array)
+    of, const, space = types.split(array.type.of)
+    if position.const is None:
+        ev.observer.indexed(array, position, site)
+    cell = memory.element(ev, array.cell, position, of, is_target)
+    if not is_target:
+        expressions.access(ev, cell, site)
+    return Place(of, cell, const or array.const, space)
+
+
+def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) -> Any:
+    base = expressions.evaluate(ev, node.base, scope)
+    if isinstance(base, Type) and not isinstance(base, Constant) and (ev.constant or not isinstance(base, Opaque)):
+        length = None if node.index is None else expressions.template_arguments(ev, [node.index], scope)[0]
+        return types.array(base, types.constant(length.value, types.SIZE) if isinstance(length, Constant) else length)
+    if node.index is None:
+        raise IllFormedError("a subscript is empty", node.site)
+    subscript = expressions.evaluate(ev, node.index, scope)
+    of = getattr(base, "type", types.UNKNOWN)
+    if isinstance(of, Class):
+        result = calls.call_operator(ev, "[]", [base, subscript], node.site)
+        if result is not None:
+            return result
+    position = objects.to_scalar(ev, subscript, node.site)
+    if isinstance(base, Place) and isinstance(of, types.Array):
+        return _element(ev, base, position, node.site, is_target)
+    if isinstance(of, Opaque | Class) and of is not types.UNKNOWN:
+        is_view = isinstance(of, Opaque) and of.name.rpartition("::")[2] in VOCABULARY.sdk.views
+        return Term("load", of if is_view else types.UNKNOWN, (expressions.rvalue(ev, base), position))
+    return dereference(ev, expressions.rvalue(ev, base), position, node.site, is_target)
+
+
+def _fold(ev: Evaluator, node: ir.Fold, scope: Scope) -> Any:
+    sides = [
+        None if side is None else expressions.expand(ev, side, scope, expressions.evaluate)
+        for side in (node.left, node.right)
+    ]
+    values = []
+    for side, expanded in zip((node.left, node.right), sides, strict=True):
+        values += expanded if expanded is not None else [] if side is None else [expressions.evaluate(ev, side, scope)]
+    if any(isinstance(value, Expansion) for value in values):
+        parts = tuple(expressions.as_argument(ev, value) for value in values)
+        return ev.opaque(f"fold{node.op}", parts, types.DEPENDENT)
+    if not values:
+        return number(int(node.op == "&&"), types.BOOL)
+    from_right = sides[0] is not None and node.op != ","
+    result, *rest = values[::-1] if from_right else values
+    for value in rest:
+        a, b = (value, result) if from_right else (result, value)
+        if node.op in ("&&", "||"):
+            result = logical(node.op, objects.to_scalar(ev, a, node.site), objects.to_scalar(ev, b, node.site))
+        else:
+            result = b if node.op == "," else binary(ev, node.op, a, b, node.site)
+    return result
+
+
+HANDLERS.update(
+    {
+        ir.Binary: _binary,
+        ir.Unary: _unary,
+        ir.Assign: _assign,
+        ir.Conditional: _conditional,
+        ir.Cast: _cast,
+        ir.Index: index,
+        ir.Fold: _fold,
+    }
+)

@@ -1,0 +1,291 @@
+"""Overload resolution, with template argument deduction.
+
+Invariant: when an argument's type is unknown, a rival that it might prefer is kept. The result is then
+several functions, and the caller must not pick among them.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from investigator.semantics import classes, comparison, conversions, expressions, patterns, templates, types
+from investigator.semantics.scopes import Declared, Function, FunctionInstance, Scope
+from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.types import DEPENDENT, Expansion, Pack, Type, Variable
+from investigator.syntax import ir
+
+Arguments = tuple["conversions.Argument", ...]
+
+
+class Viable(NamedTuple):
+    instance: FunctionInstance
+    ranks: list[conversions.Rank]
+    is_uncertain: bool
+
+
+def best(
+    ev: Evaluator,
+    functions: list[Function],
+    explicit: tuple[Type, ...] | None,
+    arguments: Arguments,
+    object_is_const: bool | None,
+) -> list[FunctionInstance]:
+    """The functions that could be chosen: none, the one, or several that the known types cannot tell apart."""
+    found = viable(ev, functions, explicit, arguments, object_is_const)
+    if len(found) > 1:
+        found = [v for v in found if not any(o is not v and _is_better(ev, o, v, arguments) for o in found)]
+    return [v.instance for v in found]
+
+
+def viable(
+    ev: Evaluator,
+    functions: list[Function],
+    explicit: tuple[Type, ...] | None,
+    arguments: Arguments,
+    object_is_const: bool | None,
+    allows_user: bool = True,
+) -> list[Viable]:
+    found = []
+    for function in functions:
+        is_method = function.owner is not None and "static" not in function.marks and object_is_const is not None
+        if not _takes(function, len(arguments)) or (is_method and object_is_const and "const" not in function.marks):
+            continue
+        try:
+            instance, is_sure = deduce(ev, function, explicit, arguments)
+        except IllFormedError as error:
+            if error.code == "cycle":
+                raise
+            continue
+        wanted = [of for group in instance.parameters for of in group]
+        ranks = [
+            conversions.rank(ev, argument, of, allows_user) for argument, of in zip(arguments, wanted, strict=False)
+        ]
+        if None in ranks or (len(arguments) > len(wanted) and not function.declaration.is_variadic):
+            continue
+        known = [rank for rank in ranks if rank is not None]
+        known += [conversions.Rank(conversions.ELLIPSIS)] * (len(arguments) - len(known))
+        known.append(conversions.Rank(conversions.EXACT, 0, int("const" in function.marks) if is_method else None))
+        found.append(Viable(instance, known, not is_sure or any(rank.is_uncertain for rank in known)))
+    return found
+
+
+def _takes(function: Function, count: int) -> bool:
+    parameters = function.declaration.parameters
+    if count > len(parameters):
+        return function.declaration.is_variadic or any(p.is_pack for p in parameters)
+    return all(parameters[i].is_pack or default_argument(function, i) for i in range(count, len(parameters)))
+
+
+def default_argument(function: Function, index: int) -> Declared | None:
+    return next((d for d in function.declarations if d.declaration.parameters[index].default is not None), None)
+
+
+class _Signature(NamedTuple):
+    variables: list[Variable]
+    parameters: list[Type]  # patterns; a pack's is an Expansion
+
+
+def _signature(ev: Evaluator, function: Function) -> _Signature:
+    head = function.declaration.template or []
+    variables = patterns.stand_ins(head)
+    scope = patterns.standing_scope(head, variables, function.scope)
+    found = []
+    for parameter in function.declaration.parameters:
+        if not parameter.is_pack:
+            found.append(expressions.evaluate_type(ev, parameter.type, scope))
+            continue
+        expanded = expressions.template_arguments(ev, [ir.Expand(parameter.type)], scope)
+        found += expanded
+    return _Signature(variables, found)
+
+
+def deduce(
+    ev: Evaluator, function: Function, explicit: tuple[Type, ...] | None, arguments: Arguments | None
+) -> tuple[FunctionInstance, bool]:
+    """The instance that these arguments call, and whether deduction surely succeeds."""
+    declaration = function.declaration
+    head = declaration.template
+    if not head:
+        if explicit is not None:
+            raise IllFormedError("not a template")
+        return instantiate(ev, function, {}), True
+    variables, wanted = ev.remember(function.memo, "signature", _signature, function)
+    given: patterns.Deduced = {}
+    rest = list(explicit or ())
+    for variable, parameter in zip(variables, head, strict=True):
+        if rest:
+            given[variable], rest = (Pack(tuple(rest)), []) if parameter.is_pack else (rest[0], rest[1:])
+    if rest:
+        raise IllFormedError("too many template arguments")
+    deduced: patterns.Deduced = {}
+    verdict: bool | None = True
+    for index, pattern in enumerate(wanted if arguments is not None else ()):
+        assert arguments is not None
+        if not pattern.flags & DEPENDENT or all(v in given for v in patterns.variables_in(pattern)):
+            continue
+        if isinstance(pattern, Expansion):
+            answer = patterns.unify_pack(ev, pattern.pattern, list(arguments[index:]), deduced, _deduce_one)
+        else:
+            answer = _deduce_one(ev, pattern, arguments[index], deduced) if index < len(arguments) else True
+        if answer is False:
+            raise IllFormedError("deduction fails")
+        verdict = verdict and answer
+    bound: dict[str, Any] = {}
+    scope = Scope(bound, function.scope)
+    for index, (variable, parameter) in enumerate(zip(variables, head, strict=True)):
+        value = given.get(variable) or deduced.get(variable)
+        if parameter.is_pack:
+            items = value.items if isinstance(value, Pack) else () if value is None else (value,)
+            bound[variable.name] = Pack(
+                tuple(templates.fit(ev, parameter, item, scope, declaration.site) for item in items)
+            )
+            continue
+        if value is None:
+            value = templates.default(ev, function.declarations, index, list(bound.values()))
+            if value is None:
+                raise IllFormedError(f"{parameter.name} cannot be deduced")
+            verdict = verdict and not (types.is_vague(value) and not parameter.name)
+        if parameter.type is not None and not parameter.name:
+            verdict = verdict and not types.is_vague(expressions.evaluate_type(ev, parameter.type, scope))
+        bound[variable.name] = templates.fit(ev, parameter, value, scope, declaration.site)
+    instance = instantiate(ev, function, bound)
+    result = declared_result(ev, instance)
+    is_open = isinstance(result, types.Opaque) and result.name == "std::enable_if_t"
+    return instance, bool(verdict) and not is_open
+
+
+def _deduce_one(ev: Evaluator, pattern: Type, argument: Any, deduced: patterns.Deduced) -> bool | None:
+    if argument.items is not None or not pattern.flags & DEPENDENT:
+        return True
+    if isinstance(pattern, types.Reference):
+        actual = types.qualified(argument.type, argument.const, argument.space)
+        if pattern.rvalue and isinstance(pattern.to, Variable):
+            return _deduce_type(ev, pattern.to, types.reference(actual) if argument.is_lvalue else actual, deduced)
+        return _deduce_pointee(ev, pattern.to, actual, deduced)
+    pattern, actual = (
+        types.decayed(pattern),
+        types.decayed(types.qualified(argument.type, argument.const, argument.space)),
+    )
+    if isinstance(pattern, types.Pointer) and isinstance(actual, types.Pointer):
+        return _deduce_pointee(ev, pattern.to, actual.to, deduced)
+    return _deduce_type(ev, pattern, actual, deduced)
+
+
+def _deduce_pointee(ev: Evaluator, pattern: Type, actual: Type, deduced: patterns.Deduced) -> bool | None:
+    """The parameter may be more qualified than the argument."""
+    (wanted, adds_const, own_space), (base, const, space) = types.split(pattern), types.split(actual)
+    if isinstance(wanted, Variable):
+        base = types.qualified(base, const and not adds_const, "" if own_space else space)
+    return _deduce_type(ev, wanted, base, deduced)
+
+
+def _deduce_type(ev: Evaluator, pattern: Type, actual: Type, deduced: patterns.Deduced) -> bool | None:
+    if isinstance(pattern, Variable) and pattern in deduced and types.is_vague(actual):
+        return None
+    return patterns.unify_or_base(ev, pattern, actual, deduced)
+
+
+def instantiate(ev: Evaluator, function: Function, bound: dict[str, Any]) -> FunctionInstance:
+    key = tuple(value.items if isinstance(value, Pack) else value for value in bound.values())
+    return ev.remember(function.memo, key, _instantiate, function, bound)
+
+
+def _instantiate(ev: Evaluator, function: Function, bound: dict[str, Any]) -> FunctionInstance:
+    args = templates.flatten(bound)
+    declared = Declared(function.declaration, Scope(bound, function.scope) if bound else function.scope)
+    parameters = _parameter_types(ev, declared)
+    for special in function.specializations:
+        if special.declaration.lower_body is not None and _specializes(ev, special, args, parameters):
+            declared = special
+    return FunctionInstance(function, args, declared, parameters)
+
+
+def _parameter_types(ev: Evaluator, declared: Declared) -> list[list[Type]]:
+    found = []
+    for parameter in declared.declaration.parameters:
+        if parameter.is_pack:
+            group = expressions.template_arguments(ev, [ir.Expand(parameter.type)], declared.scope)
+        else:
+            group = (expressions.evaluate_type(ev, parameter.type, declared.scope),)
+        found.append([types.decayed(of) if isinstance(of, types.Array) else of for of in group])
+    return found
+
+
+def _specializes(ev: Evaluator, special: Declared, args: tuple[Type, ...], parameters: list[list[Type]]) -> bool:
+    written = expressions.template_arguments(ev, special.declaration.pattern or [], special.scope)
+    pairs = list(zip(written, args, strict=False))
+    for own, theirs in zip(_parameter_types(ev, special), parameters, strict=True):
+        pairs += [(types.bare(a), types.bare(b)) for a, b in zip(own, theirs, strict=False)]
+    return all(a is b or comparison.same(ev, a, b) for a, b in pairs)
+
+
+def declared_result(ev: Evaluator, instance: FunctionInstance) -> Type | None:
+    """The return type as declared, or None if it must be deduced from the body."""
+    return ev.remember(instance.memo, "result", _declared_result, instance)
+
+
+def _declared_result(ev: Evaluator, instance: FunctionInstance) -> Type | None:
+    node = instance.declaration.result
+    if node is None:
+        return types.VOID
+    if expressions.has_placeholder(node):
+        return None
+    scope = instance.scope
+    if isinstance(node, ir.Decltype) or not {p.name for p in instance.declaration.parameters}.isdisjoint(
+        ir.unqualified_names(node)
+    ):
+        scope = expressions.symbolic_parameters(ev, instance)
+    return expressions.evaluate_type(ev, node, scope)
+
+
+def _is_better(ev: Evaluator, a: Viable, b: Viable, arguments: Arguments) -> bool:
+    order = []
+    for index, (x, y) in enumerate(zip(a.ranks, b.ranks, strict=True)):
+        if x.is_uncertain or y.is_uncertain or (index < len(arguments) and arguments[index].type is types.UNKNOWN):
+            if _parameter(a, index) is not _parameter(b, index):
+                return False
+        else:
+            order.append(conversions.compare(x, y))
+    if any(difference > 0 for difference in order):
+        return False
+    if a.is_uncertain and not all(x.is_uncertain == y.is_uncertain for x, y in zip(a.ranks, b.ranks, strict=True)):
+        return False
+    if a.is_uncertain and not any(rank.is_uncertain for rank in a.ranks):
+        return False  # its own condition is undecided
+    if any(order):
+        return True
+    first, second = a.instance.function, b.instance.function
+    if bool(first.declaration.template) != bool(second.declaration.template):
+        return not first.declaration.template
+    if first.owner is not second.owner and first.declaration.name == ir.CONSTRUCTOR and first.owner and second.owner:
+        return second.owner in classes.ancestors(ev, first.owner)
+    count = len(arguments)
+    return (
+        bool(first.declaration.template) and _covers(ev, second, first, count) and not _covers(ev, first, second, count)
+    )
+
+
+def _parameter(candidate: Viable, index: int) -> Type | None:
+    wanted = [of for group in candidate.instance.parameters for of in group]
+    return types.bare(wanted[index]) if index < len(wanted) else None
+
+
+def _covers(ev: Evaluator, general: Function, special: Function, count: int) -> bool:
+    """Partial ordering: every call that `special` accepts, `general` accepts."""
+    lists = []
+    for function in (general, special):
+        wanted = ev.remember(function.memo, "signature", _signature, function).parameters
+        lists.append([p for i, p in enumerate(wanted) if i < count or isinstance(p, Expansion)])
+    plain = [
+        tuple(types.expansion(types.bare(p.pattern)) if isinstance(p, Expansion) else types.bare(p) for p in each)
+        for each in lists
+    ]
+    if not patterns.unify_all(ev, plain[0], plain[1], {}):
+        return False
+    if not patterns.unify_all(ev, plain[1], plain[0], {}):
+        return True
+    for loose, tight in zip(*lists, strict=False):  # alike but for references: `T&&` < `T&` < `const T&`
+        if isinstance(loose, types.Reference) and isinstance(tight, types.Reference):
+            if (not loose.rvalue, types.split(loose)[1]) > (not tight.rvalue, types.split(tight)[1]):
+                return False
+    return True

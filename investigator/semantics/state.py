@@ -1,0 +1,214 @@
+"""The evaluator's state for one translation unit, its memo, and the hooks that watch a walk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from investigator.findings import Site
+from investigator.semantics.scopes import Declared, FunctionInstance, Namespace
+from investigator.semantics.types import VAGUE, Class, Opaque, Type
+from investigator.semantics.values import Cell, Guard, Place, Term
+from investigator.syntax import ir
+
+MAX_DEPTH = 400  # of nested template instantiations
+MAX_CALL_DEPTH = 100
+MAX_STEPS = 400_000  # statements and instantiations in one walk
+MAX_CONSTANT_ITERATIONS = 10_000
+
+# Notes: what a result depended on, beside the Assertions met and the routing Classes named on the way.
+CORE = "core"  # the core type
+DOUBT = "doubt"  # two opaque names counted as different
+EFFECT = "effect"  # a call that does more than compute
+
+# How to evaluate each kind of IR node; the modules that know how fill it in.
+HANDLERS: dict[type, Callable[[Evaluator, Any, Any], Any]] = {}
+
+T = TypeVar("T")
+_BY_CORE, _BUSY = object(), object()
+
+
+class IllFormedError(Exception):
+    """C++ rejects this. It removes a candidate where substitution may fail; elsewhere it is an unknown."""
+
+    def __init__(self, reason: str, site: Site | None = None, code: str = "ill-formed") -> None:
+        self.reason, self.site, self.code = reason, site, code
+
+
+class LimitError(Exception):
+    """A walk ran past a stated limit; the message names it."""
+
+
+class Assertion(NamedTuple):
+    declaration: ir.StaticAssert
+    holds: bool | None
+
+
+class Frame(Struct, eq=False):
+    function: FunctionInstance | None
+    this: Place | None
+    site: Site | None  # of the call
+    caller: Frame | None
+    guard: Guard | None = None
+    depth: int = 0
+    result_type: Any = None  # a Type, or the IR of a placeholder
+    returns: list[tuple[Guard, Any]] = []  # noqa: RUF012
+
+
+class Observer:
+    """Hooks into a walk. This base ignores everything."""
+
+    walks_unreachable_code = False
+
+    def should_enter(self, function: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> bool:
+        return True
+
+    def entered(self, frame: Frame, args: list[Place]) -> None: ...
+    def left(self, frame: Frame) -> None: ...
+    def built(self, cls: Class, site: Site) -> None: ...
+    def named(self, named: Type, site: Site) -> None: ...
+    def accessed(self, cell: Cell, site: Site) -> None: ...
+    def stored(self, cell: Cell, site: Site) -> None: ...
+    def branched(self, condition: Term, site: Site) -> None: ...
+    def looped(self, loop: Guard) -> None: ...
+    def returned(self, site: Site, value: Any) -> None: ...
+    def operated(self, term: Term, site: Site) -> None: ...
+    def indexed(self, array: Place, index: Term, site: Site) -> None: ...
+    def called(self, call: Term, args: list[Any]) -> None: ...
+    def launched(self, entry: FunctionInstance, args: list[Any], config: list[Term], site: Site) -> None: ...
+    def troubled(self, reason: str, site: Site, code: str) -> None: ...
+
+
+SILENT = Observer()
+
+
+class Evaluator:
+    def __init__(self) -> None:
+        self.root = Namespace("", None)
+        self.outside_definitions: dict[str, list[Declared]] = {}  # by the member's name
+        self.packing: dict[str, list[tuple[int, int]]] = {}
+        self.lacks_own_headers = False  # then a name that is not found may be the checkout's own
+        self.external_names: set[str] = set()
+        self.undeclared: dict[str, Site] = {}
+        self.static_names: dict[ir.Node, Any] = {}
+        self.opaques: dict[Any, Opaque] = {}
+        self.core = 1
+        self.steps = 0
+        self.depth = 0
+        self.notes: set[Any] = set()
+        self.observer = SILENT
+        self.guard = Guard(None, None, None, "root")
+        self.loop: Guard | None = None
+        self.frame = Frame(None, None, None, None)
+        self.constant = False  # evaluating a constant expression
+        self.summarizing = False  # calls are summarized, not entered
+        self.unevaluated = False  # only types matter
+
+    def begin(self, observer: Observer, core: int = 1) -> None:
+        """Start a walk from a clean state."""
+        self.observer, self.core = observer, core
+        self.steps = self.depth = 0
+        self.notes = set()
+        self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
+        self.constant = self.summarizing = self.unevaluated = False
+
+    def opaque(
+        self,
+        name: str,
+        args: tuple[Type, ...] | None = None,
+        flags: int = 0,
+        reason: str = "",
+        site: Site | None = None,
+    ) -> Opaque:
+        key = (name, args, flags, reason)
+        found = self.opaques.get(key)
+        if found is None:
+            found = self.opaques[key] = Opaque(name, args, flags, reason, site)
+        return found
+
+    def undecided(self, name: str, reason: str, site: Site | None = None) -> Opaque:
+        return self.opaque(name.replace("{}", "{ }"), None, VAGUE, reason, site)
+
+    def trouble(self, reason: str, site: Site, code: str = "undecided") -> None:
+        self.notes.add(EFFECT)
+        self.observer.troubled(reason, site, code)
+
+    def remember(self, table: dict[Any, Any], key: Any, compute: Callable[..., T], *arguments: Any) -> T:
+        """`compute(self, *arguments)`, worked out once and apart from the walk in progress.
+
+        A failure and the notes are remembered too; a result that depends on the core type is kept per core.
+        """
+        entry = table.get(key)
+        if entry is _BY_CORE:
+            entry = table.get((key, self.core))
+        if entry is None:
+            entry = self._compute(table, key, compute, arguments)
+        elif entry is _BUSY:
+            raise IllFormedError("a definition depends on itself", code="cycle")
+        value, notes = entry
+        if notes:
+            self.notes |= {_softened(note) for note in notes} if self.guard.undecided or self.guard.dead else notes
+        if value.__class__ is IllFormedError:
+            raise IllFormedError(value.reason, value.site, value.code)
+        result: T = value
+        return result
+
+    @staticmethod
+    def is_computing(table: dict[Any, Any], key: Any) -> bool:
+        return table.get(key) is _BUSY
+
+    def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        self.steps += 1
+        if self.depth >= MAX_DEPTH:
+            raise LimitError(f"past the template depth limit of {MAX_DEPTH}")
+        saved = (
+            self.notes,
+            self.observer,
+            self.guard,
+            self.loop,
+            self.frame,
+            self.constant,
+            self.summarizing,
+            self.unevaluated,
+        )
+        before = table.get(key)
+        table[key] = _BUSY
+        self.notes = notes = set()
+        self.observer, self.guard, self.loop, self.frame = SILENT, Guard(None, None, None, "root"), None, _NO_FRAME
+        self.constant = self.summarizing = self.unevaluated = False
+        self.depth += 1
+        try:
+            value = compute(self, *arguments)
+        except IllFormedError as error:
+            value = IllFormedError(error.reason, error.site, error.code)
+        finally:
+            self.depth -= 1
+            table[key] = before
+            (
+                self.notes,
+                self.observer,
+                self.guard,
+                self.loop,
+                self.frame,
+                self.constant,
+                self.summarizing,
+                self.unevaluated,
+            ) = saved
+        entry = (value, notes)
+        if value.__class__ is IllFormedError and value.code == "cycle" and self.depth:
+            return entry  # it may succeed once the definition that it needs is complete
+        if CORE in notes or before is _BY_CORE:
+            table[key], table[key, self.core] = _BY_CORE, entry
+        else:
+            table[key] = entry
+        return entry
+
+
+_NO_FRAME = Frame(None, None, None, None)
+
+
+def _softened(note: Any) -> Any:
+    """An assertion that fails only in code that may be discarded is undecided."""
+    return Assertion(note.declaration, None) if isinstance(note, Assertion) and note.holds is False else note

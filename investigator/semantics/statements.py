@@ -1,0 +1,400 @@
+"""Walk statements. Both arms of a run-time branch are walked, and a loop's body once.
+
+Each walk returns how control leaves: None, or `return`, `break`, `continue` or `throw`. A statement that
+C++ would reject, or that the evaluator cannot follow, is reported and skipped; the walk goes on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import (
+    calls,
+    conversions,
+    entities,
+    expressions,
+    invocation,
+    memory,
+    objects,
+    operators,
+    types,
+)
+from investigator.semantics.scopes import Declared, Namespace, Scope, Template
+from investigator.semantics.state import (
+    DOUBT,
+    HANDLERS,
+    MAX_CONSTANT_ITERATIONS,
+    MAX_STEPS,
+    Assertion,
+    Evaluator,
+    IllFormedError,
+    LimitError,
+)
+from investigator.semantics.types import Class, Type
+from investigator.semantics.values import Braced, Place, Term, negated, number, unknown
+from investigator.syntax import ir
+from investigator.syntax.macros import WORD
+
+Flow = str | None
+_NEVER = number(0, types.BOOL)
+
+
+def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
+    flow: Flow = None
+    owned: list[tuple[Place, Site]] = []
+    ev.steps += len(statements)
+    if ev.steps > MAX_STEPS:
+        raise LimitError(f"past the limit of {MAX_STEPS:,} steps in one walk")
+    for statement in statements:
+        guard = ev.guard
+        try:
+            run = _STATEMENTS.get(statement.__class__)
+            if run is None:
+                HANDLERS[statement.__class__](ev, statement, scope)
+                continue
+            flow = run(ev, statement, scope)
+        except IllFormedError as error:
+            memory.settle(ev, guard)
+            if error.code == "cycle" and ev.depth:
+                raise
+            flow = _failed(ev, statement, scope, error)
+        if flow.__class__ is Place:
+            owned.append((flow, statement.site))  # type: ignore[arg-type, attr-defined]
+            flow = None
+        elif flow is not None:
+            if not ev.observer.walks_unreachable_code or statement is statements[-1]:
+                break
+            memory.enter(ev, _NEVER, getattr(statement, "site", Site("", 0)), "rest")
+            run_block(ev, statements[statements.index(statement) + 1 :], scope)
+            break
+    for place, site in reversed(owned):
+        objects.destroy(ev, place, site)
+    return flow
+
+
+def _failed(ev: Evaluator, statement: ir.Node, scope: Scope, error: IllFormedError) -> Flow:
+    site = error.site or expressions.site_of(statement, ev.frame.site or Site("", 0))
+    ev.trouble(error.reason, site, error.code)
+    if isinstance(statement, ir.Variable):
+        for name in statement.bindings or [statement.name]:
+            scope.names[name] = memory.temporary(ev, unknown(error.reason))
+    elif isinstance(statement, ir.Declaration):
+        scope.names[statement.name] = ev.undecided(
+            statement.name, f"{statement.name} is ill-formed: {error.reason}", site
+        )
+    elif isinstance(statement, ir.Jump):
+        if statement.kind == "return":
+            ev.frame.returns.append((ev.guard, unknown(error.reason)))
+        return statement.kind
+    return None
+
+
+def _block(ev: Evaluator, node: ir.Block, scope: Scope) -> Flow:
+    return run_block(ev, node.statements, Scope({}, scope))
+
+
+def _run(ev: Evaluator, node: ir.Node | None, scope: Scope) -> Flow:
+    return None if node is None else run_block(ev, node.statements, Scope({}, scope))  # type: ignore[attr-defined]
+
+
+# Declarations
+
+
+def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -> Type:
+    """The type that `auto`, `const auto&` and the like get from a value."""
+    given = conversions.describe(value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value)
+    of = types.UNKNOWN if given.items is not None else given.type
+    if isinstance(node, ir.Reference):
+        const = given.const or (isinstance(node.inner, ir.Qualified) and node.inner.const)
+        return types.reference(types.qualified(of, const, given.space))
+    if isinstance(of, types.Array):
+        of = types.decayed(types.qualified(of, given.const, given.space))
+    return types.qualified(of, isinstance(node, ir.Qualified) and node.const)
+
+
+def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
+    """Create and initialize the object that a declaration defines."""
+    if node.is_constexpr and not ev.constant:
+        place: Place = expressions.evaluate_static(ev, node, scope)
+        return place
+    args = None if node.arguments is None else expressions.arguments(ev, node.arguments, scope)
+    value = None if node.init is None else expressions.evaluate(ev, node.init, scope)
+    if expressions.has_placeholder(node.type):
+        value = value or (args[0] if args else unknown(node.name))
+        value = value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value
+        declared = deduce_placeholder(ev, node.type, value, scope)
+    else:
+        declared = expressions.evaluate_type(ev, node.type, scope)
+        if isinstance(types.bare(declared), Template):
+            given = args or (value.items if isinstance(value, Braced) else [value] if value else [])
+            declared = calls.deduced_class(ev, types.bare(declared), given, node.site)  # type: ignore[arg-type]
+    if node.is_constexpr:
+        declared = types.qualified(declared, True)
+    if value is None and args and isinstance(declared, types.Reference):
+        value = args[0]
+    if value is not None:
+        place = objects.bind(ev, declared, value, node.site, node.name)
+    else:
+        of, const, space = types.split(declared)
+        place = Place(of, objects.construct(ev, of, args, node.site), const, space)
+        place.cell.name = node.name
+    _name_pointee(place.cell.value, node.name, ev)
+    place.cell.value.label = place.cell.value.label or node.name
+    if node.is_constexpr and place.cell.value.op == "const":
+        place.cell.value = number(place.cell.value.const or 0, place.cell.value.type, node.name)
+    if node.is_static and not place.const and ev.frame.function is not None:
+        memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
+    return place
+
+
+def _name_pointee(value: Term, name: str, ev: Evaluator) -> None:
+    """What an entry reads through a pointer goes by the first variable that the entry gives it."""
+    if (
+        value.op in ("load", "cast")
+        and value.info is None
+        and ev.frame.depth == 1
+        and isinstance(value.type, Class | types.Pointer | types.Opaque)
+    ):
+        value.info = name
+
+
+def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
+    place = variable(ev, node, scope)
+    if node.bindings is None:
+        scope.names[node.name] = place
+        is_owned = place.type.__class__ is Class and not isinstance(node.type, ir.Reference) and not ev.summarizing
+        return place if is_owned and objects.needs_destruction(ev, place.type) else None  # type: ignore[arg-type]
+    parts = memory.parts(ev, place.type) or [(f"[{i}]", types.UNKNOWN) for i in range(len(node.bindings))]
+    for name, (key, of) in zip(node.bindings, parts, strict=False):
+        cell = memory.field(ev, place.cell, key, of)
+        expressions.access(ev, cell, node.site)
+        scope.names[name] = Place(types.bare(of), cell, place.const)
+    return None
+
+
+def _declare(ev: Evaluator, node: ir.Declaration, scope: Scope) -> None:
+    if isinstance(node, ir.Using) and node.is_directive:
+        target = expressions.entity_named(ev, node.target, scope, True)
+        if isinstance(target, Namespace):
+            scope.directives = [*(scope.directives or ()), target]
+    elif isinstance(node, ir.Alias) and node.template is None:
+        named = scope.names[node.name] = expressions.evaluate_static(ev, node.type, scope)
+        if isinstance(named, Type):
+            ev.observer.named(named, node.site)
+    else:
+        memo: dict[Any, Any] = {}
+        for name in ir.declared_names(node):
+            scope.names[name] = entities.build(ev, name, [Declared(node, scope)], None, memo)
+
+
+def static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> Assertion:
+    """A failure that rests on opaque names differing, or in code that may be discarded, is undecided."""
+    outer, ev.notes = ev.notes, set()
+    try:
+        value = expressions.evaluate_constant(ev, node.condition, scope).const
+    except IllFormedError:
+        value = None
+    finally:
+        is_doubtful = DOUBT in ev.notes or ev.guard.undecided
+        outer |= ev.notes
+        ev.notes = outer
+    assertion = Assertion(node, None if value is None or (not value and is_doubtful) else bool(value))
+    outer.add(assertion)
+    return assertion
+
+
+def _static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> None:
+    static_assert(ev, node, scope)
+
+
+def _unparsed(ev: Evaluator, node: ir.Unparsed, scope: Scope) -> None:
+    ev.trouble("a statement does not parse", node.site, "unparsed")
+    words = set(WORD.findall(node.text))
+    outer: Scope | None = scope
+    while outer is not None:
+        for name in sorted(words & outer.names.keys()):
+            value = outer.names[name]
+            if isinstance(value, Place) and not value.const:
+                memory.scramble(ev, value.cell, "a statement that does not parse may write it", node.site)
+        outer = outer.parent
+    if node.name:
+        scope.names[node.name] = entities.build(ev, node.name, [Declared(node, scope)], None, {})
+
+
+# Control flow
+
+
+def _if(ev: Evaluator, node: ir.If, scope: Scope) -> Flow:
+    try:
+        if node.is_constexpr:
+            condition = expressions.evaluate_constant(ev, node.condition, scope)
+        else:
+            condition = objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
+    except IllFormedError as error:
+        if error.code == "cycle" and ev.depth:
+            raise
+        ev.trouble(error.reason, error.site or node.site, error.code)
+        condition = unknown(error.reason, types.BOOL)
+    if condition.const is not None and (node.is_constexpr or ev.constant):
+        return _run(ev, node.then if condition.const else node.otherwise, scope)
+    otherwise = None if node.otherwise is None else lambda: _run(ev, node.otherwise, scope)
+    return branch(ev, condition, lambda: _run(ev, node.then, scope), otherwise, node.site, node.is_constexpr)
+
+
+def branch(
+    ev: Evaluator,
+    condition: Term,
+    then: Callable[[], Flow],
+    otherwise: Callable[[], Flow] | None,
+    site: Site,
+    is_undecided: bool = False,
+) -> Flow:
+    """Walk both arms. If just one jumps away, what follows is walked under the other's condition."""
+    if condition.const is None:
+        ev.observer.branched(condition, site)
+    tests = (condition, negated(condition))
+    flows: list[Flow] = []
+    writes: list[memory.Writes] = []
+    for test, arm in zip(tests, (then, otherwise), strict=True):
+        if arm is None:
+            flows.append(None)
+            writes.append({})
+            continue
+        guard = memory.enter(ev, test, site, undecided=is_undecided)
+        try:
+            flows.append(arm())
+        finally:
+            writes.append(memory.leave(ev, guard))
+    jumps = [flow is not None and test.const != 0 for flow, test in zip(flows, tests, strict=True)]
+    if jumps[0] == jumps[1]:
+        memory.merge(ev, condition, *writes)
+        return None if not jumps[0] else flows[0] if flows[0] in ("break", "continue") else flows[1]
+    gone, kept = (0, 1) if jumps[0] else (1, 0)
+    rest = memory.enter(ev, tests[kept], site, "rest", undecided=is_undecided)
+    rest.pending = writes[gone]
+    for cell, (value, written_at, leaves) in writes[kept].items():
+        memory.store(ev, cell, value, written_at, leaves)
+    return None
+
+
+def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
+    def test() -> Term:
+        if node.condition is None:
+            return number(1, types.BOOL)
+        return objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
+
+    if not node.tests_first and isinstance(node.condition, ir.Literal) and not node.condition.value:
+        return _absorbed(ev, lambda: _run(ev, node.body, scope))
+    for count in range(MAX_CONSTANT_ITERATIONS if ev.constant else 0):
+        running = 1 if count == 0 and not node.tests_first else test().const
+        if running is None:
+            break
+        flow = _run(ev, node.body, scope) if running else "break"
+        if flow not in (None, "continue"):
+            return None if flow == "break" else flow
+        if node.step is not None:
+            expressions.evaluate(ev, node.step, scope)
+    loop = memory.enter(ev, None, node.site, "loop")
+    try:
+        loop.condition = test() if node.tests_first else None
+        _absorbed(ev, lambda: _run(ev, node.body, scope))
+        memory.settle(ev, loop)
+        if node.step is not None:
+            expressions.evaluate(ev, node.step, scope)
+        loop.condition = loop.condition or test()
+    finally:
+        memory.leave_loop(ev, loop)
+    ev.observer.looped(loop)
+    return None
+
+
+def _absorbed(ev: Evaluator, run: Callable[[], Flow]) -> Flow:
+    flow = run()
+    return None if flow in ("break", "continue") else flow
+
+
+def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
+    assert isinstance(node.variable, ir.Variable)
+    held = expressions.evaluate(ev, node.range, scope)
+    if isinstance(held, Braced):
+        items = held.items
+    elif isinstance(held, Place) and (parts := memory.parts(ev, held.type)) and isinstance(held.type, types.Array):
+        items = [Place(types.bare(of), memory.field(ev, held.cell, key, of)) for key, of in parts]
+    else:
+        items = [Term("load", types.UNKNOWN, (expressions.rvalue(ev, held), unknown("each", types.INT)))]
+    for item in items:
+        if isinstance(item, Place):
+            expressions.access(ev, item.cell, node.site)
+        each = ir.Variable(
+            node.variable.name,
+            node.site,
+            node.variable.type,
+            ir.Name("(item)", node.site),
+            bindings=node.variable.bindings,
+        )
+        loop = memory.enter(ev, None, node.site, "loop")
+        try:
+            run_block(ev, [each, node.body], Scope({"(item)": item}, scope))
+        finally:
+            memory.leave_loop(ev, loop)
+    return None
+
+
+def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
+    subject = objects.to_scalar(ev, expressions.evaluate(ev, node.subject, scope), node.site)
+
+    def run_from(start: int) -> Flow:
+        following = [statement for _, statements in node.cases[start:] for statement in statements]
+        end = next((i + 1 for i, s in enumerate(following) if isinstance(s, ir.Jump)), len(following))
+        flow = run_block(ev, following[:end], Scope({}, scope))
+        return None if flow == "break" else flow
+
+    def choose(labelled: list[int]) -> Flow:
+        if not labelled:
+            return next((run_from(i) for i, (label, _) in enumerate(node.cases) if label is None), None)
+        label = expressions.evaluate_constant(ev, node.cases[labelled[0]][0], scope)  # type: ignore[arg-type]
+        condition = expressions.rvalue(ev, operators.binary(ev, "==", subject, label, node.site))
+        if condition.const is not None and ev.constant:
+            return run_from(labelled[0]) if condition.const else choose(labelled[1:])
+        return branch(ev, condition, lambda: run_from(labelled[0]), lambda: choose(labelled[1:]), node.site)
+
+    return choose([index for index, (label, _) in enumerate(node.cases) if label is not None])
+
+
+def _jump(ev: Evaluator, node: ir.Jump, scope: Scope) -> Flow:
+    value = None if node.value is None else expressions.evaluate(ev, node.value, scope)
+    if node.kind == "return":
+        if value is not None:
+            value = invocation.returned(ev, value, node.site, scope)
+            ev.frame.returns.append((ev.guard, value))
+        ev.observer.returned(node.site, value)
+    return node.kind
+
+
+def _try(ev: Evaluator, node: ir.Try, scope: Scope) -> Flow:
+    flow = _run(ev, node.body, scope)
+    for handler in node.handlers:
+        guard = memory.enter(ev, unknown("an exception", types.BOOL), node.site)
+        try:
+            _run(ev, handler, scope)
+        finally:
+            memory.leave(ev, guard)
+    return flow
+
+
+_STATEMENTS: dict[type, Callable[[Evaluator, Any, Scope], Any]] = {
+    ir.Block: _block,
+    ir.Variable: _declare_variable,
+    ir.If: _if,
+    ir.Loop: _loop,
+    ir.RangeLoop: _range_loop,
+    ir.Switch: _switch,
+    ir.Jump: _jump,
+    ir.Try: _try,
+    ir.StaticAssert: _static_assert,
+    ir.Unparsed: _unparsed,
+    **dict.fromkeys((ir.Alias, ir.Using, ir.Enum, ir.Class, ir.Function), _declare),
+}
+HANDLERS[ir.Variable] = variable

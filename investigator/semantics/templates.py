@@ -1,0 +1,144 @@
+"""Bind arguments to a template's parameters, and give a template-id its meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import entities, expressions, selection, types
+from investigator.semantics.scopes import Declared, Scope, Template
+from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.types import DEPENDENT, VAGUE, Class, Constant, Expansion, Opaque, Pack, Type, Variable
+from investigator.syntax import ir
+from investigator.vocabulary import VOCABULARY
+
+
+class Trait(Type):
+    """A standard trait that is built in."""
+
+    def __init__(self, name: str, compute: Callable[..., Type]) -> None:
+        super().__init__()
+        self.qualified_name, self.compute = f"std::{name}", compute
+
+
+def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any:
+    """`entity<args>`."""
+    if entity.__class__ is Trait:
+        if types.flags_of(args) & DEPENDENT:
+            return ev.opaque(entity.qualified_name, args, DEPENDENT)
+        try:
+            return entity.compute(ev, *args)
+        except TypeError as error:
+            raise IllFormedError(f"wrong arguments for {entity.qualified_name}", site) from error
+    if isinstance(entity, Class):  # the injected class name
+        entity = entity.template
+    if isinstance(entity, Template) and entity.parameters is not None:
+        return ev.remember(entity.memo, args, _instantiate, entity, args, site)
+    if isinstance(entity, Variable):
+        return ev.opaque("{}<" + ", ".join(["{}"] * len(args)) + ">", (entity, *args), DEPENDENT)
+    if isinstance(entity, Opaque):
+        if entity.args is not None:
+            return ev.opaque("{}<" + ", ".join(["{}"] * len(args)) + ">", (entity, *args), VAGUE)
+        is_vague = entity.is_vague or VOCABULARY.sdk.computed.search(entity.name)
+        return ev.opaque(entity.name, args, VAGUE if is_vague else 0, entity.reason, entity.site)
+    raise IllFormedError("a name that is not a template has template arguments", site, "not-a-template")
+
+
+def _instantiate(ev: Evaluator, template: Template, args: tuple[Type, ...], site: Site) -> Any:
+    declaration, scope = template.primary
+    assert template.parameters is not None
+    bound = bind(ev, template, args, site)
+    if bound is None:  # a pack expansion meets a fixed parameter
+        return (
+            template.instance(args)
+            if isinstance(declaration, ir.Class)
+            else ev.opaque(template.qualified_name, args, DEPENDENT)
+        )
+    if isinstance(declaration, ir.Alias):
+        return expressions.evaluate_type(ev, declaration.type, Scope(bound, scope))
+    full = flatten(bound)
+    if isinstance(declaration, ir.Class):
+        return template.instance(full)
+    if types.flags_of(full) & DEPENDENT:
+        return ev.opaque(template.qualified_name, full, DEPENDENT)
+    chosen = selection.choose(ev, template, full, None)
+    if chosen.declaration is None:
+        return ev.opaque(template.qualified_name, full, VAGUE, chosen.reason, site)
+    return entities.static_variable(ev, chosen.declaration, chosen.scope)
+
+
+def key_of(parameter: ir.TemplateParameter, index: int) -> str:
+    return parameter.name or f"#{index}"
+
+
+def flatten(bound: dict[str, Any]) -> tuple[Type, ...]:
+    return tuple(item for value in bound.values() for item in (value.items if isinstance(value, Pack) else (value,)))
+
+
+def positional(parameters: ir.Template, args: tuple[Type, ...]) -> dict[str, Any]:
+    """Name a complete argument list."""
+    return {
+        key_of(p, i): Pack(args[i:]) if p.is_pack else args[i]
+        for i, p in enumerate(parameters)
+        if p.is_pack or i < len(args)
+    }
+
+
+def bind(ev: Evaluator, template: Template, args: tuple[Type, ...], site: Site) -> dict[str, Any] | None:
+    """Each parameter's argument, defaults filled in and constants converted."""
+    parameters = template.parameters or []
+    bound: dict[str, Any] = {}
+    scope = Scope(bound, template.primary.scope)
+    for index, parameter in enumerate(parameters):
+        if parameter.is_pack:
+            bound[key_of(parameter, index)] = Pack(tuple(fit(ev, parameter, a, scope, site) for a in args[index:]))
+            return bound
+        if index >= len(args):
+            argument = default(ev, template.declarations, index, list(bound.values()))
+            if argument is None:
+                raise IllFormedError(f"too few template arguments for {template.qualified_name}", site)
+        elif isinstance(args[index], Expansion):
+            return None
+        else:
+            argument = args[index]
+        bound[key_of(parameter, index)] = fit(ev, parameter, argument, scope, site)
+    if len(args) > len(parameters):
+        raise IllFormedError(f"too many template arguments for {template.qualified_name}", site)
+    return bound
+
+
+def default(ev: Evaluator, declarations: list[Declared], index: int, earlier: list[Any]) -> Type | None:
+    """A parameter's default, from whichever declaration gives it."""
+    for declaration, scope in declarations:
+        head = getattr(declaration, "template", None) or []
+        if index < len(head) and head[index].default is not None:
+            names = {key_of(p, i): value for i, (p, value) in enumerate(zip(head, earlier, strict=False))}
+            return expressions.template_arguments(ev, [head[index].default], Scope(names, scope))[0]
+    return None
+
+
+def fit(ev: Evaluator, parameter: ir.TemplateParameter, argument: Type, scope: Scope, site: Site) -> Type:
+    """Check an argument's kind, and convert a constant to its parameter's type."""
+    if parameter.kind == "template":
+        return argument.template if isinstance(argument, Class) else argument
+    if parameter.kind == "type":
+        if isinstance(argument, Constant | Template) or getattr(argument, "payload", None) is not None:
+            raise IllFormedError(f"{types.show(argument)} is given for the type parameter {parameter.name}", site)
+        return argument
+    assert parameter.type is not None
+    wanted = (
+        None
+        if isinstance(parameter.type, ir.Auto)
+        else types.bare(expressions.evaluate_type(ev, parameter.type, scope))
+    )
+    if isinstance(argument, Constant):
+        if wanted is None or wanted is argument.type:
+            return argument
+        value = types.wrap(argument.value, wanted)
+        return argument if value is None else types.constant(value, wanted)
+    if isinstance(argument, types.Unique) and isinstance(wanted, types.Basic):
+        return expressions.constant_of_object(ev, argument, wanted, site)
+    if not isinstance(argument, Opaque | Variable | Expansion | types.Unique):
+        raise IllFormedError(f"the type {types.show(argument)} is given for the value parameter {parameter.name}", site)
+    return argument

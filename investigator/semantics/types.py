@@ -1,0 +1,325 @@
+"""Types, and the other things that can be template arguments.
+
+All are interned, so equal means identical, with one exception: opaque names, which `same` compares.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from investigator.findings import Site
+from investigator.vocabulary import VOCABULARY
+
+if TYPE_CHECKING:
+    from investigator.semantics.scopes import Scope, Template
+    from investigator.syntax import ir
+
+OPAQUE = 1  # holds a name from outside the checkout
+VAGUE = 2  # holds something that could be any type or value
+UNSURE = 4  # holds the type of a run-time result, which is not even known to equal itself
+DEPENDENT = 8  # holds a template parameter of a pattern
+
+
+class Type:
+    flags = 0
+
+    def __init__(self) -> None:
+        self.derived: dict[Any, Any] = {}  # the types and constants built from this one
+
+    def __repr__(self) -> str:
+        return show(self)
+
+
+def flags_of(parts: Iterable[Type]) -> int:
+    flags = 0
+    for part in parts:
+        flags |= part.flags
+    return flags
+
+
+class Basic(Type):
+    def __init__(self, name: str, size: int, kind: str) -> None:
+        super().__init__()
+        self.name, self.size, self.kind = name, size, kind
+        self.is_integer = kind in ("signed", "unsigned", "bool")
+
+
+class Pointer(Type):
+    def __init__(self, to: Type) -> None:
+        super().__init__()
+        self.to, self.flags = to, to.flags
+
+
+class Reference(Type):
+    def __init__(self, to: Type, rvalue: bool) -> None:
+        super().__init__()
+        self.to, self.rvalue, self.flags = to, rvalue, to.flags
+
+
+class Qualified(Type):
+    def __init__(self, base: Type, const: bool, space: str) -> None:
+        super().__init__()
+        self.base, self.const, self.space, self.flags = base, const, space, base.flags
+
+
+class Array(Type):
+    def __init__(self, of: Type, length: Type | None) -> None:
+        super().__init__()
+        self.of, self.length, self.flags = of, length, of.flags | (length.flags if length else 0)
+        self.count = int(length.value) if isinstance(length, Constant) else None
+
+
+class Enum(Type):
+    def __init__(self, declaration: ir.Enum, scope: Scope, name: str, underlying: Type) -> None:
+        super().__init__()
+        self.declaration, self.scope, self.name, self.underlying = declaration, scope, name, underlying
+        self.enumerators: dict[str, Any] = {}
+
+
+class Class(Type):
+    """A class, or a class template with its arguments. Which definition it has is decided on demand."""
+
+    def __init__(self, template: Template, args: tuple[Type, ...]) -> None:
+        super().__init__()
+        self.template, self.args = template, args
+        self.flags = flags_of(args)
+        self.memo: dict[Any, Any] = {}
+        self.is_tuple = template.is_tuple
+
+
+class Constant(Type):
+    def __init__(self, value: float, of: Type) -> None:
+        super().__init__()
+        self.value, self.type = value, of
+
+
+class Pack(Type):
+    """The arguments of a template parameter pack, or the values of a function's."""
+
+    def __init__(self, items: tuple[Any, ...]) -> None:
+        self.items = items
+
+
+class Variable(Type):
+    """A template parameter, standing for itself in a pattern."""
+
+    flags = DEPENDENT
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+
+
+class Expansion(Type):
+    """`pattern...` in a pattern."""
+
+    flags = DEPENDENT
+
+    def __init__(self, pattern: Type) -> None:
+        super().__init__()
+        self.pattern = pattern
+
+
+class Unique(Type):
+    """A type or constant with identity and nothing else: a closure, a function, a named object."""
+
+    def __init__(self, name: str, payload: Any = None) -> None:
+        super().__init__()
+        self.name, self.payload = name, payload
+
+
+class Opaque(Type):
+    """A type or value that the checkout does not define, or that could not be worked out.
+
+    `name` may hold `{}` for each argument; otherwise the arguments are a template's.
+    """
+
+    def __init__(
+        self, name: str, args: tuple[Type, ...] | None, flags: int, reason: str = "", site: Site | None = None
+    ) -> None:
+        super().__init__()
+        self.name, self.args, self.reason, self.site = name, args, reason, site
+        self.is_vague = bool(flags & (VAGUE | DEPENDENT))
+        self.flags = OPAQUE | flags | flags_of(args or ())
+
+
+SCALARS: dict[str, Basic] = {}
+for _name, _scalar in VOCABULARY.scalars.items():
+    SCALARS.update(dict.fromkeys([_name, *_scalar.spellings], Basic(_name, _scalar.size, _scalar.kind)))
+VOID, BOOL, INT, SIZE, NULLPTR = (SCALARS[name] for name in ("void", "bool", "int", "size_t", "nullptr_t"))
+UNKNOWN = Opaque("?", None, VAGUE | UNSURE, "it is the type of a result from outside the checkout")
+FUNCTION = Unique("(function)")
+
+
+def _interned(base: Type, key: Any, kind: type[Type], *arguments: Any) -> Any:
+    found = base.derived.get(key)
+    if found is None:
+        found = base.derived[key] = kind(*arguments)
+    return found
+
+
+def pointer(to: Type) -> Type:
+    found: Type = _interned(to, "*", Pointer, to)
+    return found
+
+
+def reference(to: Type, rvalue: bool = False) -> Type:
+    if isinstance(to, Reference):
+        to, rvalue = to.to, rvalue and to.rvalue
+    found: Type = _interned(to, "&&" if rvalue else "&", Reference, to, rvalue)
+    return found
+
+
+def qualified(base: Type, const: bool, space: str = "") -> Type:
+    if isinstance(base, Qualified):
+        base, const, space = base.base, const or base.const, space or base.space
+    if isinstance(base, Reference) or not (const or space):
+        return base
+    found: Type = _interned(base, (const, space), Qualified, base, const, space)
+    return found
+
+
+def array(of: Type, length: Type | None) -> Type:
+    found: Type = _interned(length or of, ("[]", of), Array, of, length)
+    return found
+
+
+def constant(value: float, of: Type) -> Constant:
+    found: Constant = _interned(of, value, Constant, value, of)
+    return found
+
+
+def expansion(pattern: Type) -> Type:
+    found: Type = _interned(pattern, "...", Expansion, pattern)
+    return found
+
+
+TRUE, FALSE = constant(1, BOOL), constant(0, BOOL)
+
+
+def bare(of: Type) -> Type:
+    """Without reference and qualifiers."""
+    if isinstance(of, Reference):
+        of = of.to
+    return of.base if isinstance(of, Qualified) else of
+
+
+def split(of: Type) -> tuple[Type, bool, str]:
+    """The bare type, whether it is const, and its address space."""
+    if isinstance(of, Reference):
+        of = of.to
+    return (of.base, of.const, of.space) if isinstance(of, Qualified) else (of, False, "")
+
+
+def decayed(of: Type) -> Type:
+    base, const, space = split(of)
+    return pointer(qualified(base.of, const, space)) if isinstance(base, Array) else base
+
+
+def is_vague(of: Type) -> bool:
+    return isinstance(of, Variable | Expansion) or (isinstance(of, Opaque) and of.is_vague)
+
+
+def wrap(value: float, to: Type) -> float | None:
+    """A number converted to an arithmetic type; None if the type's arithmetic is not modelled."""
+    if isinstance(to, Enum):
+        to = to.underlying
+    if not isinstance(to, Basic) or to.kind in ("void", "null"):
+        return None
+    if to.kind == "bool":
+        return int(bool(value))
+    if not to.is_integer:
+        return float(value)
+    if value != value or value in (float("inf"), float("-inf")):
+        return None
+    bits = to.size * 8
+    wrapped = int(value) & ((1 << bits) - 1)
+    return wrapped - (1 << bits) if to.kind == "signed" and wrapped >> (bits - 1) else wrapped
+
+
+def promoted(of: Type) -> Type:
+    if isinstance(of, Enum):
+        of = of.underlying
+    return INT if isinstance(of, Basic) and of.is_integer and of.size < INT.size else of
+
+
+def common(left: Type, right: Type) -> Type:
+    """The usual arithmetic conversions."""
+    a, b = promoted(left), promoted(right)
+    if not (isinstance(a, Basic) and isinstance(b, Basic)):
+        return a if a is b and not a.flags else UNKNOWN
+    return max(a, b, key=lambda t: (not t.is_integer, t.size, t.kind == "unsigned"))
+
+
+def parts_of(of: Type) -> tuple[Type, ...]:
+    if isinstance(of, Class | Opaque):
+        return of.args or ()
+    if isinstance(of, Pointer | Reference):
+        return (of.to,)
+    if isinstance(of, Qualified):
+        return (of.base,)
+    if isinstance(of, Array):
+        return (of.of, of.length) if of.length else (of.of,)
+    return (of.pattern,) if isinstance(of, Expansion) else ()
+
+
+def first_opaque(of: Type) -> Opaque | None:
+    """The outside name or failure that an undecided type goes back to."""
+    inner = [found for found in map(first_opaque, parts_of(of)) if found is not None]
+    own = [of] if isinstance(of, Opaque) else []
+    return next((o for o in own + inner if o.reason), next(iter(own + inner), None))
+
+
+def why_undecided(of: Type) -> str:
+    cause = first_opaque(of)
+    if cause is None:
+        return f"{show(of)} could not be decided"
+    return cause.reason or f"{show(cause)} is defined outside the checkout"
+
+
+def show(of: Type) -> str:
+    """The type as C++ text."""
+    match of:
+        case Basic() | Enum() | Variable() | Unique():
+            return of.name
+        case Pointer():
+            return f"{show(of.to)}*"
+        case Reference():
+            return show(of.to) + ("&&" if of.rvalue else "&")
+        case Qualified(base=Pointer()):
+            return " ".join(filter(None, (show(of.base), "const" * of.const, of.space)))
+        case Qualified():
+            return " ".join(filter(None, ("const" * of.const, of.space, show(of.base))))
+        case Array():
+            return f"{show(of.of)}[{show(of.length) if of.length else ''}]"
+        case Constant():
+            return show_number(of.value, of.type)
+        case Expansion():
+            return f"{show(of.pattern)}..."
+        case Pack():
+            return show_all(of.items)
+        case Class():
+            if "text" not in of.derived:
+                arguments = f"<{show_all(of.args)}>" if of.template.parameters is not None else ""
+                of.derived["text"] = (of.template.qualified_name + arguments)[:2000]
+            return str(of.derived["text"])
+        case Opaque(args=None):
+            return of.name
+        case Opaque(args=tuple(args)):
+            return of.name.format(*map(show, args)) if "{}" in of.name else f"{of.name}<{show_all(args)}>"
+    return str(getattr(of, "qualified_name", "?"))
+
+
+def show_all(items: Iterable[Type]) -> str:
+    return ", ".join(map(show, items))
+
+
+def show_number(value: float, of: Type) -> str:
+    if of is BOOL:
+        return "true" if value else "false"
+    if isinstance(of, Enum):
+        names = [name for name, term in of.enumerators.items() if term.const == value]
+        prefix = f"{of.declaration.name}::" if of.declaration.is_scoped else ""
+        return prefix + names[0] if names else str(value)
+    return str(value)
