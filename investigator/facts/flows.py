@@ -1,0 +1,170 @@
+"""Where each tiling field and argument lands in Params, and who reads it."""
+
+from collections.abc import Iterator
+
+from investigator.facts.context import Context, in_checkout, symbol_of
+from investigator.findings import Call, Constant, Fact, Field, Mapping, Read, Unknown
+from investigator.semantics import types
+from investigator.semantics.values import Cell, Term
+from investigator.trace.events import Leaf
+from investigator.trace.terms import Terms, operands, plain, source_name, subterms
+from investigator.trace.walk import acting_class
+
+
+def derive(context: Context) -> Iterator[Fact]:
+    run = context.run
+    positions: dict[str, int] = {}
+    for leaf in run.leaves:
+        position = positions.setdefault(leaf.path, len(positions))
+        yield Field(
+            leaf.path, types.show(leaf.type), leaf.declared_at if in_checkout(leaf.declared_at) else None, position
+        )
+        if not leaf.guard.dead:
+            yield from _origins(context.terms, leaf, leaf.value, "")
+    yield from _reads(context)
+    yield from _calls(context)
+    yield from _unknowns(context)
+
+
+def _origins(terms: Terms, leaf: Leaf, value: Term, when: str) -> Iterator[Fact]:
+    """A row per source of one leaf; a value chosen by an `if` gets the rows of each arm."""
+    value = plain(value)
+    while value.op == "leaf":
+        value = plain(value.args[0])
+    site = leaf.written_at if in_checkout(leaf.written_at) else None
+    if value.op == "select":
+        condition, then, otherwise = value.args
+        decided = terms.known(condition)
+        is_flag = terms.known(then) is not None and terms.known(otherwise) is not None
+        if decided is not None:
+            yield from _origins(terms, leaf, then if decided else otherwise, when)
+            return
+        if not value.info and not is_flag:
+            for arm, test in ((then, condition), (otherwise, Term("!", types.BOOL, (condition,)))):
+                yield from _origins(terms, leaf, arm, " && ".join(filter(None, (when, terms.text(test, 3)))))
+            return
+    sources = sources_of(terms, value)
+    for source in sources:
+        yield Mapping(leaf.path, source, terms.text(value), (site,) if site else (), when=when)
+    lost = [
+        t.info[1] if isinstance(t.info, tuple) else t.info
+        for t in subterms(value, lambda _: False)
+        if t.op == "unknown"
+    ]
+    if lost:
+        yield Unknown(
+            "tiling_flow",
+            f"its value could not be followed in full: {lost[0]}",
+            (site,) if site else (),
+            leaf.path,
+            when=when,
+        )
+    elif not sources and value.op == "uninitialized":
+        yield Constant(leaf.path, "", "uninitialized", None, when=when)
+    elif not sources:
+        is_zeroed = value.op == "zero" or value.info == "zeroed"
+        is_fixed = terms.known(value) is not None or value.op in ("external", "zero")
+        origin = (
+            "zeroed"
+            if is_zeroed
+            else "member_default"
+            if site == leaf.declared_at
+            else "passed"
+            if is_fixed
+            else "computed"
+        )
+        yield Constant(leaf.path, terms.text(value), origin, site, when=when)  # type: ignore[arg-type]
+
+
+def sources_of(terms: Terms, value: Term) -> list[str]:
+    """The entry arguments and tiling fields that a value is computed from."""
+    found, pending, seen = set(), [value], {value}
+    while pending:
+        term = pending.pop()
+        name = source_name(term)
+        inner = operands(term)
+        if name is not None:
+            found.add(name)
+            continue
+        if term.op == "select" and terms.known(inner[0]) is not None:
+            inner = (inner[1] if terms.known(inner[0]) else inner[2],)
+        elif term.op == "aggregate" and len(inner) > 1:
+            inner = inner[:-1]
+        pending += [operand for operand in inner if operand not in seen]
+        seen.update(inner)
+    return sorted(found)
+
+
+def _reads(context: Context) -> Iterator[Fact]:
+    run, terms = context.run, context.terms
+    live: dict[tuple[str, object], bool] = {}  # whether a member that gets the leaf at that line is ever read
+    names: dict[tuple[str, object], str] = {}
+    for event in run.stores:
+        cell, value = event.subject
+        for path in terms.held(value) if not cell.leaves and plain(value).op == "leaf" else ():
+            live[path, event.site] = live.get((path, event.site), False) or cell.is_read
+            names[path, event.site] = cell.name
+    for paths, site, guard, frame, _ in run.reads:
+        while not in_checkout(site) and frame.site is not None and frame.caller is not None:
+            site, frame = frame.site, frame.caller
+        for path in paths:
+            dead_member = names[path, site] if live.get((path, site)) is False else ""
+            yield Read(path, symbol_of(frame), site, True, dead_member, when=terms.when(guard))
+    seen = set()
+    for value, site, guard, frame, _ in run.member_reads:
+        for path in terms.held(value):
+            when = terms.when(guard)
+            if (path, site, when) not in seen and in_checkout(site):
+                seen.add((path, site, when))
+                yield Read(path, symbol_of(frame), site, False, when=when)
+
+
+def _calls(context: Context) -> Iterator[Fact]:
+    """The chain from the entry to the kernel, and from the kernel into each member."""
+    run = context.run
+    frames = []
+    frame = run.call.frame if run.call else None
+    while frame is not None and frame.caller is not None and frame.caller.function is not None:
+        frames.append(frame)
+        frame = frame.caller
+    jobs = {cls: role for role, cls in context.classes}
+    crossing = [
+        e.subject
+        for e in run.edges
+        if e.subject.caller and acting_class(e.subject) is not acting_class(e.subject.caller)
+    ]
+    for frame in (*reversed(frames), *(f for f in crossing if acting_class(f) in jobs)):
+        if frame.function and frame.caller and in_checkout(frame.site) and frame.site:
+            role = jobs.get(acting_class(frame))  # type: ignore[arg-type]
+            yield Call(symbol_of(frame.caller), frame.function.name, frame.site, frame.function.declaration.site, role)
+
+
+def _unknowns(context: Context) -> Iterator[Fact]:
+    run, trace = context.run, context.trace
+    read = {path for event in run.reads for path in event.subject}
+    for (cell, callee), site, *_ in run.escapes:
+        for path in sorted(_leaves_in(cell) - read):
+            yield Unknown(
+                "tiling_flow",
+                f"it is passed inside a struct to {callee.lstrip('.')}, which was not walked",
+                (site,),
+                path,
+            )
+    for (reason, _), site, guard, *_ in (*trace.outside.troubles, *run.troubles):
+        if not guard.undecided:
+            yield Unknown(
+                "tiling_flow", f"a statement could not be followed: {reason}", (site,) if in_checkout(site) else ()
+            )
+    for leaf in run.leaves:
+        if types.is_vague(leaf.type):
+            reason = f"its type is not settled, so its parts are not followed: {types.why_undecided(leaf.type)}"
+            yield Unknown(
+                "tiling_flow",
+                reason,
+                (leaf.declared_at,) if in_checkout(leaf.declared_at) and leaf.declared_at else (),
+                leaf.path,
+            )
+
+
+def _leaves_in(cell: Cell) -> set[str]:
+    return set(cell.leaves).union(*(_leaves_in(part) for part in (cell.fields or {}).values()))

@@ -1,0 +1,329 @@
+"""Name an assembly's members, and the links that are missing.
+
+A member is the most derived class that the kernel builds for a job; if it builds none, the class in the
+slot. Invariant: a member is `resolved` only when its definition is the one that C++ selects.
+"""
+
+from dataclasses import dataclass, field
+
+from investigator.facts.choices import choice_of, head_of
+from investigator.findings import Gap, Limit, Member, Role, Site, Unread
+from investigator.semantics import classes, selection, types
+from investigator.semantics.state import Assertion, Evaluator, IllFormedError
+from investigator.semantics.types import Class, Opaque, Type
+from investigator.syntax.spelling import spell
+from investigator.trace import roles
+from investigator.trace.events import Event, Run, Trace
+from investigator.trace.roles import BLOCK_ROLES, EPILOGUE, KERNEL, MMAD, PARAMS, POLICY, PROLOGUE, SCHEDULER
+from investigator.trace.walk import acting_class
+
+_ORDER = ("kernel_entry", KERNEL, POLICY, MMAD, SCHEDULER, EPILOGUE, PROLOGUE, PARAMS)
+
+
+@dataclass
+class Assembly:
+    members: list[Member] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    classes: list[tuple[Role, Class]] = field(default_factory=list)
+    rejections: list[Limit] = field(default_factory=list)
+
+
+def kernel_runs(ev: Evaluator, trace: Trace) -> list[Run]:
+    """The runs that are assemblies: none if the entry is out of scope, one without a kernel if it runs only blocks."""
+    runs = [run for run in trace.runs.values() if _is_kernel(ev, run)]
+    called = [run for run in runs if run.call is not None]
+    undecided = [run for run in runs if run.call is None and not _is_defined(ev, run.kernel)]
+    chosen = ([run for run in called if run.call and not run.call.guard.dead] or called) + undecided
+    if chosen or runs:
+        return chosen or runs
+    named = [
+        (of, site)
+        for role, of, site in trace.named
+        if role == KERNEL and (not isinstance(of, Class) or roles.slots(of))
+    ]
+    blocks = [event for event in trace.outside.built if roles.role_of(event.subject) in BLOCK_ROLES]
+    if named and not (blocks and _is_defined(ev, named[-1][0])):
+        return [Run(kernel=named[-1][0], used_at=named[-1][1])]
+    return [Run(built=blocks)] if blocks or any(role == MMAD for role, _, _ in trace.named) else []
+
+
+def _is_kernel(ev: Evaluator, run: Run) -> bool:
+    kernel = run.kernel
+    return (
+        not isinstance(kernel, Class)
+        or bool(roles.slots(kernel))
+        or any(roles.role_of(of) in BLOCK_ROLES for of, _ in _built_by(ev, run))
+    )
+
+
+def _is_defined(ev: Evaluator, of: Type | None) -> bool:
+    if not isinstance(of, Class) or selection.select(ev, of).declaration is None:
+        return False
+    return all(assertion.holds is not False for assertion in classes.assertions(ev, of))
+
+
+def _built_by(ev: Evaluator, run: Run) -> list[tuple[Type, Site]]:
+    """What the kernel itself holds or constructs, not counting what its members do."""
+    found: list[tuple[Type, Site]] = []
+    if isinstance(run.kernel, Class):
+        for info in classes.layout(ev, run.kernel).by_key.values():
+            of = types.bare(info.type)
+            if info.declaration is not None:
+                found.append((types.bare(of.of) if isinstance(of, types.Array) else of, info.declaration.site))
+    return found + [(event.subject, event.site) for event in run.built if _builder(event) in (run.kernel, None)]
+
+
+def _builder(event: Event) -> Class | None:
+    frame = event.frame
+    while frame.caller is not None and (
+        acting_class(frame) is None or roles.role_of(acting_class(frame) or types.VOID) is None
+    ):
+        frame = frame.caller
+    return acting_class(frame)
+
+
+class MemberFinder:
+    def __init__(self, ev: Evaluator, trace: Trace, run: Run, may_hold_rivals: list[Unread]) -> None:
+        self.ev, self.trace, self.run, self.may_hold_rivals = ev, trace, run, may_hold_rivals
+        self.result = Assembly()
+
+    def find(self) -> Assembly:
+        run, entry = self.run, self.trace.entry
+        entry_site = entry.declaration.site
+        self.result.members.append(Member("kernel_entry", "resolved", entry.name, "", entry_site))
+        used_at = run.used_at or entry_site
+        if run.kernel is None:
+            self._open(KERNEL, "", "the entry runs block classes directly, and no kernel class", entry_site)
+        else:
+            self._add(KERNEL, run.kernel, used_at)
+        is_settled = self.result.members[-1].status == "resolved"
+        kernel_site = self.result.members[-1].site or used_at
+        for role in BLOCK_ROLES:
+            self._add_job(role, is_settled, kernel_site, used_at)
+        self._add_params(is_settled, kernel_site)
+        self._add_binding_gaps(is_settled, used_at)
+        unique = {(m.role, m.status, m.symbol, m.site): m for m in reversed(self.result.members)}
+        self.result.members = sorted(reversed(unique.values()), key=lambda member: _ORDER.index(member.role))
+        return self.result
+
+    def _open(
+        self, role: Role, symbol: str, reason: str, site: Site, *others: Site, member: Member | None = None
+    ) -> None:
+        self.result.members.append(member or Member(role, "unknown", symbol, "", None, reason, site))
+        self.result.gaps.append(Gap(role, reason, tuple(dict.fromkeys((site, *others)))))
+
+    def _add(self, role: Role, of: Type, used_at: Site) -> None:
+        ev = self.ev
+        if not isinstance(of, Class):
+            cause = types.first_opaque(of)
+            reason = types.why_undecided(of) if cause else f"{types.show(of)} is not a class"
+            self._open(
+                role,
+                of.name if isinstance(of, Opaque) and "{}" not in of.name else "",
+                reason,
+                (cause and cause.site) or used_at,
+            )
+            return
+        chosen, template = selection.select(ev, of), of.template
+        name, primary = template.qualified_name, template.primary.declaration.site
+        choices = (choice_of(ev, of),) if template.parameters is not None else ()
+        failed = [assertion for assertion in classes.assertions(ev, of) if assertion.holds is False]
+        self.result.rejections += [rejection(assertion, name) for assertion in failed]
+        is_explicit = chosen.declaration is not None and chosen.declaration.template == []
+        lost = (
+            self.may_hold_rivals[0]
+            if self.may_hold_rivals and template.parameters is not None and not is_explicit
+            else None
+        )
+        sites = [match.declared.declaration.site for match in chosen.best] or [primary]
+        if lost is not None:
+            reason = (
+                f"{lost.name} could not be read ({lost.reason}), and may hold a rival specialization of {template.name}"
+            )
+            sites, self.result.rejections = (
+                [lost.site or primary],
+                self.result.rejections[: len(self.result.rejections) - len(failed)],
+            )
+        elif failed:
+            which = (
+                "no specialization accepts these arguments, and the primary template"
+                if template.specializations and not chosen.best
+                else "the selected definition"
+            )
+            reason, sites = f"{which} fails its static_assert: {_message(failed[0])}", [failed[0].declaration.site]
+        elif chosen.declaration is None:
+            reason = chosen.reason
+        else:
+            schedule = self._schedule_type(of) if role == POLICY else ""
+            declaration = chosen.declaration
+            self.result.members.append(
+                Member(
+                    role, "resolved", name, head_of(ev, declaration), declaration.site, "", used_at, schedule, choices
+                )
+            )
+            self.result.classes.append((role, of))
+            return
+        status = "conflict" if chosen.status == "conflict" and lost is None else "unknown"
+        self._open(
+            role,
+            name,
+            reason,
+            used_at,
+            *sites,
+            member=Member(role, status, name, "", None, reason, used_at, "", choices),
+        )  # type: ignore[arg-type]
+
+    def _schedule_type(self, policy: Class) -> str:
+        try:
+            found = classes.member(self.ev, policy, "ScheduleType")
+        except IllFormedError:
+            return ""
+        return types.show(found) if isinstance(found, Class) else ""
+
+    def _add_job(self, role: Role, is_settled: bool, kernel_site: Site, used_at: Site) -> None:
+        run = self.run
+        slots = [of for job, of in roles.slots(run.kernel) if job == role] if isinstance(run.kernel, Class) else []
+        all_slots = {of for _, of in roles.slots(run.kernel)} if isinstance(run.kernel, Class) else set()
+        direct = dict(reversed(_built_by(self.ev, run)))
+        anywhere = {event.subject: event.site for event in reversed(run.built)} | direct
+        extras = [of for of in reversed(direct) if roles.role_of(of) == role and of not in all_slots]
+        used = [of for of in slots if of in anywhere]
+        extras = [of for of in extras if not any(self._wraps(of, slot) for slot in used)]
+        filled = [of for of in slots if types.bare(of) is not types.VOID]
+        jobs = [self._adapted(of, role) for of in (used + extras if len(filled) <= 1 else filled + extras) or filled]
+        if run.kernel is None and role == MMAD and not jobs:
+            jobs = [of for job, of, _ in self.trace.named if job == MMAD]
+        doubt = next(
+            (
+                of
+                for of in direct
+                if isinstance(of, Opaque)
+                and (cause := types.first_opaque(of))
+                and cause.reason
+                and cause is not types.UNKNOWN
+            ),
+            None,
+        )
+        if jobs and not used and not extras and doubt is not None and role == SCHEDULER and self._is_tag(jobs[0]):
+            self._open(
+                role,
+                "",
+                f"the slot holds a tag, and the class that it selects is undecided: {types.why_undecided(doubt)}",
+                direct[doubt],
+            )
+            return
+        for of in jobs:
+            self._add(role, of, anywhere.get(of, used_at))
+            if role == MMAD:
+                self._add_policy(of, anywhere.get(of, used_at), kernel_site)
+        for job in (POLICY, MMAD) if role == MMAD and not jobs else () if jobs else (role,):
+            if slots:
+                self.result.members.append(Member(job, "not_applicable", "void", "", used_at, "the slot is void"))
+            elif is_settled and run.call is not None and not self.trace.limit:
+                self.result.members.append(
+                    Member(job, "not_applicable", "", "", kernel_site, "the kernel has no such slot, and builds none")
+                )
+            else:
+                self._open(job, "", "it depends on the kernel, which is not settled", used_at)
+
+    def _is_tag(self, of: Type) -> bool:
+        declaration = selection.select(self.ev, of).declaration if isinstance(of, Class) else None
+        return declaration is not None and not any(hasattr(member, "lower_body") for member in declaration.members)
+
+    def _wraps(self, outer: Type, inner: Type) -> bool:
+        is_derived = isinstance(outer, Class) and inner in classes.ancestors(self.ev, outer)
+        return (
+            not is_derived
+            and inner in types.parts_of(outer)
+            and any(e.subject is inner and _builder(e) is outer for e in self.run.built)
+            or self._holds(outer, inner)
+        )
+
+    def _holds(self, outer: Type, inner: Type) -> bool:
+        return isinstance(outer, Class) and any(
+            types.bare(f.type) is inner for f in classes.layout(self.ev, outer).by_key.values()
+        )
+
+    def _adapted(self, of: Type, role: Role) -> Type:
+        """The class behind an adapter: a template that is given a class of the same job, and holds it."""
+        inner = [part for part in types.parts_of(of) if roles.role_of(part) == role and self._holds(of, part)]
+        return self._adapted(inner[0], role) if len(inner) == 1 else of
+
+    def _add_policy(self, mmad: Type, used_at: Site, kernel_site: Site) -> None:
+        first = next(iter(types.parts_of(mmad)), None)
+        if isinstance(mmad, Opaque) and (first is None or "{}" in mmad.name):
+            self._open(POLICY, "", "it depends on BlockMmad, which is not settled", used_at)
+        elif isinstance(first, Class | Opaque):
+            self._add(POLICY, first, used_at)
+        else:
+            site = mmad.template.primary.declaration.site if isinstance(mmad, Class) else kernel_site
+            self.result.members.append(
+                Member(POLICY, "not_applicable", "", "", site, "BlockMmad takes no policy class")
+            )
+
+    def _add_params(self, is_settled: bool, kernel_site: Site) -> None:
+        run = self.run
+        declaration = selection.select(self.ev, run.params).declaration if run.params is not None else None
+        if run.params is not None and declaration is not None and is_settled:
+            used_at = run.call.site if run.call else kernel_site
+            self.result.members.append(
+                Member(
+                    PARAMS,
+                    "resolved",
+                    run.params.template.qualified_name,
+                    declaration.name,
+                    declaration.site,
+                    "",
+                    used_at,
+                )
+            )
+        elif is_settled and run.call is not None:
+            self.result.members.append(
+                Member(PARAMS, "not_applicable", "", "", run.call.site, "the kernel is called with no Params")
+            )
+        else:
+            self._open(PARAMS, "", "no Params reaches a settled kernel", run.used_at or kernel_site)
+
+    def _add_binding_gaps(self, is_settled: bool, used_at: Site) -> None:
+        call, gaps = self.run.call, self.result.gaps
+        if self.trace.limit:
+            gaps.append(
+                Gap("kernel_entry", f"the walk stopped {self.trace.limit}", (self.trace.entry.declaration.site,))
+            )
+        if is_settled and call is None:
+            troubles = self.trace.outside.troubles
+            why = f": {troubles[0].subject[0]}" if troubles else ""
+            gaps.append(
+                Gap(
+                    "kernel_entry",
+                    f"the entry names the kernel, but no call of it was found{why}",
+                    (used_at, *(t.site for t in troubles[:1])),
+                )
+            )
+        elif call is not None and call.guard.dead:
+            gaps.append(
+                Gap("kernel_entry", "the kernel is called only under a condition that is always false", (call.site,))
+            )
+        elif call is not None and call.guard.undecided:
+            gaps.append(
+                Gap(
+                    "kernel_entry",
+                    "the kernel is called under a compile-time condition that is undecided",
+                    (call.site,),
+                )
+            )
+
+
+def _message(assertion: Assertion) -> str:
+    return assertion.declaration.message or spell(assertion.declaration.condition)
+
+
+def rejection(assertion: Assertion, subject: str = "") -> Limit:
+    statement = f"{subject} rejects these arguments: {_message(assertion)}" if subject else _message(assertion)
+    return Limit(
+        "explicit_rejection",
+        "static_assert",
+        statement,
+        spell(assertion.declaration.condition),
+        assertion.declaration.site,
+    )

@@ -1,0 +1,137 @@
+"""Group instantiations into candidates, and merge their facts.
+
+A candidate is one entry with one set of selected member definitions. A fact that holds for only some of
+its instantiations names them. Drafts are plain data, so that processes and the cache can exchange them.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec import structs
+
+from investigator import findings
+from investigator.findings import Candidate, Choice, Entry, Fact, Gap, Instantiation, Member, Site, WitnessKind
+
+_LISTS: dict[type[Fact], str] = {
+    findings.Call: "calls",
+    findings.Field: "fields",
+    findings.Mapping: "mappings",
+    findings.Constant: "constants",
+    findings.Read: "reads",
+    findings.Use: "uses",
+    findings.Limit: "limits",
+    findings.Tiling: "tilings",
+    findings.DocNote: "docs",
+    findings.ApiCall: "api_calls",
+    findings.Tensor: "tensors",
+    findings.Buffer: "buffers",
+    findings.AbiElement: "abi",
+    findings.Sync: "syncs",
+    findings.Trait: "traits",
+    findings.Unknown: "unknowns",
+}
+_WITNESS_ORDER: tuple[WitnessKind, ...] = ("example", "unit_test", "wrapper", "entry", "none")
+MAX_ALTERNATIVE_CONDITIONS = 3
+
+
+@dataclass
+class Draft:
+    """A candidate as one translation unit sees it. Bit i of a mask stands for `instantiations[i]`."""
+
+    entry: Entry
+    witness_kind: WitnessKind
+    members: tuple[Member, ...]  # without their choices
+    instantiations: list[Instantiation] = field(default_factory=list)
+    gaps: dict[Gap, None] = field(default_factory=dict)
+    frontier: set[str] = field(default_factory=set)
+    facts: dict[Fact, int] = field(default_factory=dict)
+    choices: dict[tuple[int, Choice], int] = field(default_factory=dict)  # by the member's index
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        members = tuple((m.role, m.status, m.symbol, m.site, m.schedule_type) for m in self.members)
+        return self.entry.site, self.entry.symbol, members, bool(self.gaps)
+
+    def absorb(self, other: "Draft") -> None:
+        """Take in another draft with the same key."""
+        rows = {(row.template_arguments, row.kernel_type): i for i, row in enumerate(self.instantiations)}
+        bits = []
+        for row in other.instantiations:
+            index = rows.setdefault((row.template_arguments, row.kernel_type), len(self.instantiations))
+            if index == len(self.instantiations):
+                self.instantiations.append(row)
+            else:
+                known = self.instantiations[index]
+                sites = tuple(dict.fromkeys(known.launch_sites + row.launch_sites))
+                self.instantiations[index] = structs.replace(
+                    known, launch_sites=sites, refused_at=row.refused_at and known.refused_at
+                )
+            bits.append(1 << index)
+        moved: dict[int, int] = {}
+        for own, theirs in ((self.facts, other.facts), (self.choices, other.choices)):
+            for item, mask in theirs.items():
+                if mask not in moved:
+                    moved[mask] = sum({bit for i, bit in enumerate(bits) if mask >> i & 1})
+                own[item] = own.get(item, 0) | moved[mask]  # type: ignore[index, call-overload]
+        self.gaps.update(other.gaps)
+        self.frontier |= other.frontier
+        self.witness_kind = min(self.witness_kind, other.witness_kind, key=_WITNESS_ORDER.index)
+
+
+def merge_into(drafts: dict[Any, Draft], draft: Draft) -> None:
+    known = drafts.setdefault(draft.key, draft)
+    if known is not draft:
+        known.absorb(draft)
+
+
+def without_redundant_conditions(facts: list[Fact]) -> list[Fact]:
+    """One row per statement, whatever the number of paths that reach it. Its condition is a necessary one."""
+    conditions: dict[Fact, dict[str, None]] = {}
+    for fact in facts:
+        conditions.setdefault(structs.replace(fact, when="") if fact.when else fact, {})[fact.when] = None
+    merged = []
+    for fact, whens in conditions.items():
+        live = [when for when in whens if "never: " not in when] or list(whens)[:1]
+        if "" not in whens and len(live) > 1:
+            sets = {when: set(when.split(" && ")) for when in live}
+            live = [when for when in live if not any(other < sets[when] for other in sets.values())]
+            if len(live) > MAX_ALTERNATIVE_CONDITIONS:
+                live = [" && ".join(part for part in live[0].split(" && ") if all(part in s for s in sets.values()))]
+        merged.append(fact if "" in whens else structs.replace(fact, when=" || ".join(live)))
+    return merged
+
+
+def finish(draft: Draft) -> Candidate:
+    order = sorted(
+        range(len(draft.instantiations)),
+        key=lambda i: (draft.instantiations[i].template_arguments, draft.instantiations[i].kernel_type),
+    )
+    subsets: dict[int, tuple[int, ...]] = {(1 << len(order)) - 1: (), 0: ()}
+
+    def scoped(fact: Any, mask: int) -> Any:
+        if mask not in subsets:
+            subsets[mask] = tuple(new for new, old in enumerate(order) if mask >> old & 1)
+        return structs.replace(fact, only=subsets[mask]) if subsets[mask] else fact
+
+    lists: dict[str, list[Any]] = {name: [] for name in _LISTS.values()}
+    for fact, mask in draft.facts.items():
+        lists[_LISTS[type(fact)]].append(scoped(fact, mask))
+    lists["fields"].sort(key=lambda leaf: leaf.position)
+    lists["reads"].sort(key=lambda read: (not read.direct, read.site))
+    choices: list[list[Choice]] = [[] for _ in draft.members]
+    for (index, choice), mask in draft.choices.items():
+        choices[index].append(scoped(choice, mask))
+    members = tuple(
+        structs.replace(m, choices=tuple(sorted(own, key=lambda c: c.only)))
+        for m, own in zip(draft.members, choices, strict=True)
+    )
+    rows = tuple(draft.instantiations[index] for index in order)
+    facts: dict[str, Any] = {name: tuple(items) for name, items in lists.items()}
+    return Candidate(
+        draft.entry, draft.witness_kind, rows, members, tuple(draft.gaps), tuple(sorted(draft.frontier)), **facts
+    )
+
+
+def candidate_order(candidate: Candidate) -> tuple[Any, ...]:
+    members = [(m.role, m.site or Site("", 0), m.symbol, m.schedule_type) for m in candidate.members]
+    return candidate.entry.site, bool(candidate.gaps), members

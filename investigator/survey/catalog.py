@@ -1,0 +1,80 @@
+"""The library's kernels, policies and blocks, from declarations alone."""
+
+import re
+from collections.abc import Iterator
+
+from investigator.facts.choices import condition_of
+from investigator.findings import CatalogItem, Role
+from investigator.survey.entries import UnitResult
+from investigator.survey.sources import Sources
+from investigator.syntax import ir
+from investigator.syntax.spelling import spell, spell_head
+from investigator.trace import roles
+from investigator.vocabulary import VOCABULARY
+
+_POLICY_HOME = re.compile(r"(?:^|/)policy/|polic(?:y|ies)\.\w+$")
+_HOMES = re.compile(r"(?:^|/)(?:kernel|block|epilogue|prologue|policy)/[^/]+$|polic(?:y|ies)\.\w+$")
+
+
+def is_catalogued(path: str) -> bool:
+    return (
+        bool(_HOMES.search(path)) and not VOCABULARY.paths.api.search(path) and not VOCABULARY.paths.tests.search(path)
+    )
+
+
+def catalogue_header(sources: Sources, path: str) -> UnitResult:
+    result = UnitResult()
+    preprocessed = sources.preprocess(path)
+    if preprocessed.files:
+        result.catalog = list(_items(sources.parse(preprocessed.root).declarations, ""))
+    result.note_reading(sources, preprocessed)
+    return result
+
+
+def _items(declarations: list[ir.Declaration], prefix: str) -> Iterator[CatalogItem]:
+    for declaration in declarations:
+        if isinstance(declaration, ir.Namespace):
+            yield from _items(
+                declaration.declarations, prefix + (f"{declaration.name}::" if declaration.name[0] != "(" else "")
+            )
+        elif isinstance(declaration, ir.Class) and declaration.lower_members is not None:
+            symbol = prefix + declaration.name
+            role = _role(declaration, symbol)
+            if role is not None:
+                condition = next(filter(None, map(condition_of, declaration.pattern or ())), None)
+                parameters = tuple(parameter.name for parameter in declaration.template or ())
+                is_specialization = declaration.pattern is not None
+                yield CatalogItem(
+                    role,
+                    symbol,
+                    declaration.site,
+                    spell_head(declaration),
+                    is_specialization,
+                    spell(condition),
+                    parameters,
+                    _params(declaration),
+                )
+
+
+def _role(declaration: ir.Class, symbol: str) -> Role | None:
+    path = declaration.site.path
+    role = roles.role_by_name(symbol, path)
+    if role == roles.KERNEL:
+        slots = (parameter.name for parameter in declaration.template or ())
+        has_slot = any(VOCABULARY.roles[job].slot.search(name) for name in slots for job in roles.BLOCK_ROLES)
+        return role if has_slot or VOCABULARY.roles[role].name.search(declaration.name) else None
+    if role is None and _POLICY_HOME.search(path):
+        return roles.POLICY if declaration.members or declaration.bases else None
+    return role
+
+
+def _params(declaration: ir.Class) -> tuple[tuple[str, str, int], ...]:
+    if b"Params" not in declaration.read_text():
+        return ()
+    found = declaration.by_name.get("Params", [])
+    if found and isinstance(found[0], ir.Alias) and isinstance(found[0].type, ir.Name) and found[0].type.scope is None:
+        found = declaration.by_name.get(found[0].type.name, [])
+    fields = [
+        m for c in found if isinstance(c, ir.Class) for m in c.members if isinstance(m, ir.Variable) and not m.is_static
+    ]
+    return tuple((field.name, spell(field.type), field.site.line) for field in fields)

@@ -1,0 +1,236 @@
+"""Find each template-argument list that host code or a unit test really launches.
+
+A launch counts in any plain function, called or not, and in a template once that is instantiated. So the
+plain functions are the roots, and the evaluator follows their calls. Names serve only to leave out code
+that cannot lead to a launch; they bind nothing.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from investigator.findings import Site
+from investigator.semantics import classes, expressions, invocation, lookup, memory, overloads, types
+from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads
+from investigator.semantics.state import Evaluator, Frame, IllFormedError, LimitError, Observer
+from investigator.semantics.types import Class, Type
+from investigator.semantics.unit import Unit
+from investigator.semantics.values import Guard, Place, Term, alternatives
+from investigator.syntax import ir
+from investigator.syntax.parser import ParsedFile
+
+MAX_INSTANTIATIONS = 4096  # of one entry
+
+
+class Launch(NamedTuple):
+    sites: tuple[Site, ...]  # the launch, then the calls that lead to it
+    args: list[Any]
+    config: list[Term]  # grid first
+    guard: Guard
+    frame: Frame
+
+
+@dataclass
+class Launches:
+    by_instance: dict[FunctionInstance, list[Launch]] = field(default_factory=dict)
+    troubles: list[tuple[str, Site, str]] = field(default_factory=list)
+    limits: list[tuple[str, Site]] = field(default_factory=list)  # each may hide launches
+
+
+def is_entry(declaration: ir.Declaration) -> bool:
+    return isinstance(declaration, ir.Function) and "__global__" in declaration.marks
+
+
+def function_of(ev: Evaluator, declared: Declared) -> Function | None:
+    """The function that a namespace-scope declaration declares."""
+    assert declared.scope.namespace is not None
+    found = lookup.qualified(ev, declared.scope.namespace, declared.declaration.name, lookup.EVERYWHERE)
+    functions = found.functions if isinstance(found, Overloads) else []
+    return next(
+        (
+            f
+            for f in functions
+            if any(d.declaration is declared.declaration for d in f.declarations + f.specializations)
+        ),
+        None,
+    )
+
+
+def entries(unit: Unit) -> list[Function]:
+    """The entries that the unit defines."""
+    found = (
+        function_of(unit.evaluator, declared)
+        for parsed, declarations in unit.declared
+        if "__global__" in parsed.text
+        for declared in declarations
+        if is_entry(declared.declaration)
+    )
+    return list(dict.fromkeys(function for function in found if function and function.declaration.lower_body))
+
+
+def find_launches(unit: Unit) -> Launches:
+    ev = unit.evaluator
+    names, leading = _leading_to_entries(unit)
+    finder = _Finder(ev, names)
+    for declared in reversed(leading):
+        try:
+            for instance, this in _roots(ev, declared):
+                if instance not in finder.visited:
+                    finder.walk(instance, this)
+            if (
+                isinstance(declared.declaration, ir.Variable)
+                and declared.declaration.init
+                and not declared.declaration.template
+            ):
+                ev.begin(finder)
+                expressions.evaluate(ev, declared.declaration.init, declared.scope)
+        except IllFormedError as error:
+            finder.troubled(error.reason, error.site or declared.declaration.site, error.code)
+        except (LimitError, RecursionError) as error:
+            finder.found.limits.append(
+                (str(error) if isinstance(error, LimitError) else "past the nesting limit", declared.declaration.site)
+            )
+    return finder.found
+
+
+def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
+    """The names through which an entry can be mentioned, and the declarations that mention one."""
+    names = {
+        d.declaration.name
+        for parsed, ds in unit.declared
+        if "__global__" in parsed.text
+        for d in ds
+        if is_entry(d.declaration)
+    }
+    fresh, leading = set(names), {}
+    while fresh:
+        found = set()
+        for parsed, declarations in unit.declared[1:]:
+            for declared in declarations if _may_mention(parsed, fresh) else ():
+                declaration = declared.declaration
+                if not is_entry(declaration) and not fresh.isdisjoint(_words(declaration)):
+                    leading[declaration] = declared
+                    owner = getattr(declaration, "qualifier", None)
+                    found.add(
+                        owner.name
+                        if isinstance(owner, ir.Name)
+                        and declared.declaration.name not in declared.scope.namespace.table
+                        else declaration.name
+                    )
+        fresh = found - names - {"", "main"}
+        names |= fresh
+    return names, sorted(leading.values(), key=lambda declared: declared.scope.position)
+
+
+def _may_mention(parsed: ParsedFile, names: set[str]) -> bool:
+    return any(name in parsed.text for name in names) if len(names) < 8 else not names.isdisjoint(parsed.words)
+
+
+def _words(declaration: ir.Node) -> frozenset[str] | set[str]:
+    if isinstance(declaration, ir.Definition):
+        return declaration.words
+    if isinstance(declaration, ir.Lambda):
+        return declaration.function.words
+    own = {declaration.name} if isinstance(declaration, ir.Name) else set()
+    return own.union(*(_words(child) for child in ir.children(declaration)))
+
+
+def _roots(ev: Evaluator, declared: Declared) -> Iterator[tuple[FunctionInstance, Place | None]]:
+    """The plain functions that a declaration defines, and the one that it explicitly instantiates."""
+    declaration, scope = declared
+    ev.begin(Observer())
+    if isinstance(declaration, ir.ExplicitInstantiation):
+        named = expressions.evaluate_static(ev, declaration.target, scope)
+        if isinstance(named, Callee) and len(named.overloads.functions) == 1:
+            instance = overloads.deduce(ev, named.overloads.functions[0], named.template_args, None)[0]
+            if not is_entry(instance.declaration):
+                yield instance, None
+    elif isinstance(declaration, ir.Class) and declaration.template is None:
+        assert scope.namespace is not None
+        yield from _methods(
+            ev, lookup.qualified(ev, scope.namespace, declaration.name, lookup.EVERYWHERE), list(declaration.by_name)
+        )
+    elif isinstance(declaration, ir.Function) and not declaration.template and not any(declaration.owner_templates):
+        function = function_of(ev, declared)
+        if function is None and declaration.qualifier is not None:
+            yield from _methods(ev, expressions.evaluate_static(ev, declaration.qualifier, scope), [declaration.name])
+        elif function is not None and declaration.template == []:
+            explicit = expressions.template_arguments(ev, declaration.pattern or [], scope)
+            yield overloads.deduce(ev, function, explicit, None)[0], None
+        elif function is not None and declaration.lower_body is not None:
+            yield overloads.instantiate(ev, function, {}), None
+
+
+def _methods(ev: Evaluator, cls: Any, names: list[str]) -> Iterator[tuple[FunctionInstance, Place | None]]:
+    for name in filter(None, names) if isinstance(cls, Class) else ():
+        found = classes.member(ev, cls, name)
+        for function in found.functions if isinstance(found, Overloads) else ():
+            if function.declaration.template is None and function.declaration.lower_body is not None:
+                yield (
+                    overloads.instantiate(ev, function, {}),
+                    Place(cls, memory.new_cell(ev, cls, Term("argument", cls, (), "this"))),
+                )
+
+
+class _Finder(Observer):
+    walks_unreachable_code = True
+
+    def __init__(self, ev: Evaluator, names: set[str]) -> None:
+        self.ev, self.names = ev, names
+        self.found = Launches()
+        self.visited: set[FunctionInstance] = set()
+        self._counts: dict[Function, int] = {}
+        self._leads: dict[Any, bool] = {}
+
+    def walk(self, instance: FunctionInstance, this: Place | None) -> None:
+        self.ev.begin(self)
+        names = [
+            p.name for p, group in zip(instance.declaration.parameters, instance.parameters, strict=True) for _ in group
+        ]
+        wanted = [types.bare(of) for group in instance.parameters for of in group]
+        args = [
+            Place(of, memory.new_cell(self.ev, of, Term("argument", of, (), n), n))
+            for n, of in zip(names, wanted, strict=True)
+        ]
+        invocation.enter(self.ev, instance, this, list(args), instance.declaration.site)
+
+    def _type_leads(self, of: Type) -> bool:
+        if of not in self._leads:
+            own = getattr(getattr(of, "template", of), "name", "") in self.names or isinstance(
+                getattr(of, "payload", None), Callee
+            )
+            self._leads[of] = own or any(self._type_leads(part) for part in types.parts_of(of))
+        return self._leads[of]
+
+    def should_enter(self, function: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> bool:
+        declaration, owner = function.declaration, function.function.owner
+        if declaration.name == "(lambda)" or not self.names.isdisjoint(declaration.words):
+            return True
+        if any(map(self._type_leads, function.args)) or (owner is not None and self._type_leads(owner)):
+            return True
+        if any(value.__class__ is Callee or isinstance(getattr(value, "type", None), types.Unique) for value in args):
+            return True
+        if any(isinstance(v, Place) and any(t.op == "function" for t in alternatives(v.cell.value)) for v in args):
+            return True
+        return overloads.declared_result(self.ev, function) is types.BOOL
+
+    def entered(self, frame: Frame, args: list[Place]) -> None:
+        if frame.function is not None and not self.ev.guard.dead:
+            self.visited.add(frame.function)
+
+    def launched(self, entry: FunctionInstance, args: list[Any], config: list[Term], site: Site) -> None:
+        sites, frame = [site], self.ev.frame
+        while frame.caller is not None and frame.caller.function is not None and frame.site is not None:
+            sites.append(frame.site)
+            frame = frame.caller
+        if entry not in self.found.by_instance:
+            self._counts[entry.function] = self._counts.get(entry.function, 0) + 1
+            if self._counts[entry.function] > MAX_INSTANTIATIONS:
+                raise LimitError(f"past the limit of {MAX_INSTANTIATIONS:,} instantiations of one entry")
+        values = [expressions.rvalue(self.ev, argument) for argument in args]
+        self.found.by_instance.setdefault(entry, []).append(
+            Launch(tuple(sites), values, config, self.ev.guard, self.ev.frame)
+        )
+
+    def troubled(self, reason: str, site: Site, code: str) -> None:
+        self.found.troubles.append((reason, site, code))

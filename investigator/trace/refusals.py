@@ -1,0 +1,75 @@
+"""Whether an instantiation's own host code refuses to launch it.
+
+The conditions on the way to a launch say things such as `dtype == "fp4"`. If, under those, an earlier
+check is sure to return, the launch is never reached.
+"""
+
+from investigator.findings import Site
+from investigator.semantics.values import Guard, Term
+from investigator.trace.launches import Launch
+from investigator.trace.terms import plain, source_name, value_of
+
+Key = tuple[object, ...]
+
+
+def _key(term: Term) -> Key:
+    """Equal for two reads of the same unchanged value."""
+    term = plain(term)
+    if term.op == "field":
+        return (*_key(term.args[0]), term.info)
+    return (source_name(term) or term,)
+
+
+def _literal(term: Term) -> object:
+    term = plain(term)
+    return term.info if term.op == "string" else term.const
+
+
+class _Assumptions:
+    def __init__(self) -> None:
+        self.equal: dict[Key, object] = {}
+        self.unequal: set[tuple[Key, object]] = set()
+        self.memo: dict[Term, float | None] = {}
+
+    def assume(self, term: Term, holds: bool) -> None:
+        term = plain(term)
+        if term.op == "!":
+            self.assume(term.args[0], not holds)
+        elif term.op == ("&&" if holds else "||"):
+            for side in term.args:
+                self.assume(side, holds)
+        elif term.op in ("==", "!=") and _literal(term.args[1]) is not None:
+            if holds == (term.op == "=="):
+                self.equal[_key(term.args[0])] = _literal(term.args[1])
+            else:
+                self.unequal.add((_key(term.args[0]), _literal(term.args[1])))
+
+    def value(self, term: Term) -> float | None:
+        if term not in self.memo:
+            self.memo[term] = self._value(term)
+        return self.memo[term]
+
+    def _value(self, term: Term) -> float | None:
+        if term.op in ("==", "!=") and _literal(term.args[1]) is not None:
+            key, literal = _key(term.args[0]), _literal(term.args[1])
+            if key in self.equal or (key, literal) in self.unequal:
+                return int((self.equal.get(key) == literal) == (term.op == "=="))
+        return value_of(term, self.value)
+
+
+def refused_at(launch: Launch) -> Site | None:
+    """The check that keeps this launch from ever being reached, if there is one."""
+    path: list[Guard] = []
+    guard: Guard | None = launch.guard
+    while guard is not None:
+        if guard.condition is not None and guard.kind != "loop":
+            path.append(guard)
+        guard = guard.parent
+    assumptions = _Assumptions()
+    for step in path:  # innermost first: the dispatch says which case this is, and the checks came before it
+        assert step.condition is not None
+        assumptions.memo.clear()
+        if assumptions.value(step.condition) == 0:
+            return step.site
+        assumptions.assume(step.condition, True)
+    return None

@@ -1,0 +1,288 @@
+"""Read terms after a walk: what they depend on, their value if the entry's constants settle it, their text."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from investigator.semantics import types
+from investigator.semantics.values import Guard, Term
+from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calculate
+
+LONG = 60  # a longer operand goes by the name of the variable that held it
+_NOTHING: frozenset[str] = frozenset()
+
+
+def changes(term: Term) -> list[Term]:
+    """What the loops around a `carried` read write to its variable; nothing if it stays as it was."""
+    cell, loop, since = term.info
+    found = []
+    while loop is not None and loop is not since:
+        if loop.pending and cell in loop.pending:
+            found.append(loop.pending[cell])
+        loop = loop.outer_loop
+    return found
+
+
+def plain(term: Term) -> Term:
+    """Without casts, and without the wrapping of a variable that no loop changes."""
+    while term.op == "cast" or (term.op == "carried" and not changes(term)):
+        term = term.args[0]
+    return term
+
+
+def operands(term: Term) -> tuple[Term, ...]:
+    if term.op == "carried":
+        return (*term.args, *changes(term))
+    return (term.info.cell.value,) if term.op == "address" else term.args
+
+
+def subterms(term: Term, stop: Callable[[Term], bool] = lambda term: term.op == "leaf") -> Iterator[Term]:
+    """The term and everything in it, once each, without looking inside those that `stop` accepts."""
+    pending, seen = [term], {term}
+    while pending:
+        term = pending.pop()
+        yield term
+        if not stop(term):
+            for operand in reversed(operands(term)):
+                if operand not in seen:
+                    seen.add(operand)
+                    pending.append(operand)
+
+
+def source_name(term: Term) -> str | None:
+    """The entry argument or tiling field that a term is, under the entry's own names."""
+    term = plain(term)
+    if term.op == "argument":
+        return str(term.info)
+    if term.op in ("field", "load") and isinstance(plain(term.args[0]).type, types.Array) and term.op == "load":
+        whole = source_name(term.args[0])
+        return whole and f"{whole}[{'*' if term.args[1].const is None else int(term.args[1].const)}]"
+    if term.op == "field":
+        whole = source_name(term.args[0])
+        return whole and whole + ("" if term.info[0] == "[" else ".") + str(term.info)
+    if term.op == "load" and isinstance(term.type, types.Class | types.Opaque | types.Array):
+        pointer, name = term.args[0], term.info
+        while name is None and pointer.op in ("cast", "carried"):
+            pointer, name = pointer.args[0], pointer.info if pointer.op == "cast" else None
+        roots = [
+            found for t in subterms(term.args[0], lambda t: source_name(t) is not None) if (found := source_name(t))
+        ]
+        return (name or roots[0]) if roots else None
+    return None
+
+
+class Terms:
+    """Memoized readings of the terms of one walk."""
+
+    def __init__(self) -> None:
+        self._leaves: dict[Term, frozenset[str]] = {}
+        self._texts: dict[Term, tuple[str, int]] = {}
+        self._known: dict[Term, float | None] = {}
+        self._when: dict[Guard, str] = {}
+        self._dead: dict[Guard, bool] = {}
+
+    def leaves(self, term: Term) -> frozenset[str]:
+        """The Params leaves that a value depends on, through data or through a branch that chose it."""
+        found = self._leaves.get(term)
+        if found is None:
+            self._leaves[term] = found = frozenset((term.info,)) if term.op == "leaf" else _NOTHING
+            for operand in operands(term) if term.op != "leaf" else ():
+                inner = self.leaves(operand)
+                found = inner if found <= inner else found if inner <= found else found | inner
+            self._leaves[term] = found
+        return found
+
+    def held(self, term: Term) -> list[str]:
+        """The leaves whose own value a term may be, unchanged but for casts."""
+        term = plain(term)
+        if term.op == "leaf":
+            return [term.info]
+        if term.op == "select":
+            return self.held(term.args[1]) + self.held(term.args[2])
+        return self.held(term.args[0]) if term.op in ("carried", "changed") else []
+
+    def known(self, term: Term) -> float | None:
+        """The value, if constants settle it, counting those that the entry passes in Params."""
+        if term.const is not None:
+            return term.const
+        if term not in self._known:
+            self._known[term] = value_of(term, self.known)
+        return self._known[term]
+
+    def is_dead(self, guard: Guard | None) -> bool:
+        """Whether constants, counting those that the entry passes, show that this code never runs."""
+        if guard is None:
+            return False
+        if guard not in self._dead:
+            is_false = guard.condition is not None and guard.kind != "loop" and self.known(guard.condition) == 0
+            self._dead[guard] = guard.dead or is_false or self.is_dead(guard.parent)
+        return self._dead[guard]
+
+    def when(self, guard: Guard | None) -> str:
+        """The enclosing conditions that Params or undecided constants decide. Others are left out."""
+        if guard is None or guard.parent is None:
+            return ""
+        if guard not in self._when:
+            outer, condition = self.when(guard.parent), guard.condition
+            is_stated = condition is not None and (guard.kind == "branch" or (guard.kind == "rest" and guard.undecided))
+            own = ""
+            if condition is not None and is_stated:
+                if condition.const == 0:
+                    own = "never: a constant condition is false"
+                elif condition.const is None and (
+                    (guard.undecided and not guard.parent.undecided) or self.is_settled_by_params(condition)
+                ):
+                    own = self.text(condition, PRECEDENCE["&&"])
+            self._when[guard] = (
+                outer if not own or own in outer.split(" && ") else f"{outer} && {own}" if outer else own
+            )
+        return self._when[guard]
+
+    def is_settled_by_params(self, term: Term) -> bool:
+        """Whether a term is a short expression of leaves, entry arguments and constants alone."""
+        count = 0
+        for inner in subterms(term, lambda t: t.op == "leaf" or source_name(t) is not None):
+            count += inner.op not in ("cast", "carried")
+            is_open = inner.op in ("unknown", "changed", "element", "parameter", "uninitialized") or (
+                inner.op == "carried" and changes(inner)
+            )
+            is_outside = inner.op == "call" and inner.info.summary is None and inner.info.name not in ("min", "max")
+            if count > 24 or is_open or is_outside or (inner.op in ("load", "field") and source_name(inner) is None):
+                return False
+        return True
+
+    def text(self, term: Term, context: int = 0) -> str:
+        """The term as C++ over Params paths, parenthesized if it binds less tightly than `context`."""
+        if term not in self._texts:
+            self._texts[term] = self._render(term)
+        text, level = self._texts[term]
+        return f"({text})" if level < context else text
+
+    def _operand(self, term: Term, context: int = 1) -> str:
+        text = self.text(term, context)
+        return text if len(text) <= LONG else label_of(term) or (text if len(text) <= 4 * LONG else "(...)")
+
+    def _render(self, term: Term) -> tuple[str, int]:
+        op, args = term.op, term.args
+        if op in PRECEDENCE and len(args) == 2:
+            level = PRECEDENCE[op]
+            for kept, other in ((0, 1), (1, 0)):
+                is_neutral = args[other].const == (1 if op in "*/" else 0) and (
+                    op in ("+", "*") or (other == 1 and op in ("-", "/", "<<", ">>"))
+                )
+                if is_neutral:
+                    self.text(args[kept])
+                    return self._texts[args[kept]]
+            is_bitwise = op in ("&", "|", "^", "<<", ">>")
+            left, right = (
+                self._operand(args[0], TIGHTEST if is_bitwise else level),
+                self._operand(args[1], TIGHTEST if is_bitwise else level + 1),
+            )
+            return f"{left} {op} {right}", level
+        if plain(term) is not term:
+            self.text(plain(term))
+            return self._texts[plain(term)]
+        if op == "select":
+            condition, then, otherwise = args
+            if {then.const, otherwise.const} == {0, 1} and term.type is types.BOOL:
+                return self._render(condition if then.const else Term("!", types.BOOL, (condition,)))
+            return f"{self._operand(condition, 2)} ? {self._operand(then, 2)} : {self._operand(otherwise)}", 1
+        if op == "!":
+            inner = plain(args[0])
+            if inner.op in OPPOSITE:
+                return self._render(Term(OPPOSITE[inner.op], types.BOOL, inner.args))
+            if inner.op == "!":
+                return self._render(inner.args[0])
+        return self._atom(term), TIGHTEST
+
+    def _atom(self, term: Term) -> str:
+        args = term.args
+        match term.op:
+            case "const":
+                return types.show_number(term.const or 0, term.type)
+            case "null":
+                return "nullptr"
+            case "string":
+                return f'"{term.info}"'
+            case "leaf" | "argument" | "changed":
+                return str(term.info)
+            case "carried":
+                return str(term.info.cell.name) or "(a loop variable)"
+            case "external":
+                return types.show(term.info)
+            case "!" | "~" | "neg":
+                return term.op.replace("neg", "-") + self._operand(args[0], TIGHTEST)
+            case "field":
+                return (
+                    source_name(term)
+                    or self._operand(args[0], TIGHTEST) + ("" if term.info[0] == "[" else ".") + term.info
+                )
+            case "load":
+                return (
+                    source_name(term)
+                    or f"{self._operand(args[0], TIGHTEST)}[{self._operand(args[1]) if len(args) > 1 else 0}]"
+                )
+            case "element":
+                return f"{term.info}[{self._operand(args[1])}]"
+            case "address":
+                return f"&{term.info.cell.name}"
+            case "aggregate":
+                return "(" + ", ".join(self._operand(part) for part in args[:-1]) + ")"
+            case "call":
+                name = types.show(term.info.template_args[0]) if term.info.name == "{}" else term.info.name
+                if name[0] == ".":
+                    method = "" if name == ".operator()" else name
+                    return f"{self._operand(args[0], TIGHTEST)}{method}({', '.join(map(self._operand, args[1:]))})"
+                return f"{name.partition('<')[0].rpartition('::')[2]}({', '.join(map(self._operand, args))})"
+            case "zero":
+                return "{}"
+        return label_of(term) or (term.info[0] if isinstance(term.info, tuple) else "") or f"({term.op})"
+
+
+def label_of(term: Term) -> str:
+    """The name of the first variable that held the value."""
+    while not term.label and term.op in ("cast", "carried"):
+        term = term.args[0]
+    return term.label
+
+
+def value_of(term: Term, known: Callable[[Term], float | None]) -> float | None:
+    """A term's value, given a way to get its operands'. A summarized helper is evaluated too."""
+    op, args = term.op, term.args
+    if term.const is not None:
+        return term.const
+    if op == "leaf" or (op == "carried" and not changes(term)):
+        return known(args[0])
+    if op == "select":
+        condition = known(args[0])
+        if condition is not None:
+            return known(args[1] if condition else args[2])
+        return known(args[1]) if known(args[1]) == known(args[2]) else None
+    if op in ("&&", "||") and any(value is not None and bool(value) == (op == "||") for value in map(known, args)):
+        return int(op == "||")
+    is_helper = op == "call" and (term.info.summary is not None or term.info.name in ("min", "max"))
+    if not (op in PRECEDENCE or op in ("cast", "!", "~", "neg") or is_helper):
+        return None
+    values = []
+    for argument in args:
+        value = known(argument)
+        if value is None:
+            return None
+        values.append(value)
+    if is_helper:
+        return apply_helper(term, dict(enumerate(values)))
+    result = values[0] if op == "cast" else calculate(op.replace("neg", "-"), *values)
+    wrapped = None if result is None else types.wrap(result, term.type)
+    return result if wrapped is None else wrapped
+
+
+def apply_helper(call: Term, values: Mapping[int, float]) -> float | None:
+    """The result of a summarized arithmetic helper, or of `min` or `max`, for these arguments."""
+    if call.info.summary is None:
+        return (min if call.info.name == "min" else max)(values.values())
+    memo: dict[Term, float | None] = {}
+
+    def known(term: Term) -> float | None:
+        if term not in memo:
+            memo[term] = values.get(term.info) if term.op == "parameter" else value_of(term, known)
+        return memo[term]
+
+    return known(call.info.summary.result)

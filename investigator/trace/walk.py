@@ -1,0 +1,201 @@
+"""Walk one instantiation of an entry, once for each core type, and record what happens.
+
+When the entry hands Params to a kernel, each leaf is recorded and replaced by a `leaf` term. From there
+on every value says which leaves it came from.
+"""
+
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import classes, invocation, memory, types
+from investigator.semantics.scopes import FunctionInstance
+from investigator.semantics.state import CORE, Evaluator, Frame, IllFormedError, LimitError, Observer
+from investigator.semantics.types import Class, Opaque, Type
+from investigator.semantics.values import Cell, Guard, Place, Term
+from investigator.syntax import ir
+from investigator.trace import roles
+from investigator.trace.events import Event, Events, Leaf, Run, Trace
+
+CORES = {"AIC": 1, "AIV": 2}
+
+
+def walk(
+    ev: Evaluator, trace: Trace, cores: tuple[str, ...] = tuple(CORES), observer: type["Recorder"] | None = None
+) -> None:
+    entry = trace.entry
+    for core in cores:
+        recorder = (observer or Recorder)(ev, trace, core)
+        ev.begin(recorder, CORES[core])
+        names = [p.name for p, group in zip(entry.declaration.parameters, entry.parameters, strict=True) for _ in group]
+        wanted = [types.split(of) for group in entry.parameters for of in group]
+        args = [
+            Place(of, Cell(of, Term("argument", of, (), name), None, None, name, entry.declaration.site), const, space)
+            for name, (of, const, space) in zip(names, wanted, strict=True)
+        ]
+        try:
+            invocation.enter(ev, entry, None, args, entry.declaration.site)
+        except LimitError as error:
+            trace.limit = str(error)
+        except RecursionError:
+            trace.limit = "past the nesting limit"
+        except IllFormedError as error:
+            recorder.troubled(error.reason, error.site or entry.declaration.site, error.code)
+        trace.notes |= ev.notes
+        if trace.limit:
+            break
+
+
+class Recorder(Observer):
+    def __init__(self, ev: Evaluator, trace: Trace, core: str) -> None:
+        self.ev, self.trace, self.core = ev, trace, core
+        self.events: Events = trace.outside
+        self._open: list[tuple[Frame, Events, set[Any]]] = []
+
+    def _event(self, subject: Any, site: Site) -> Event:
+        return Event(subject, site, self.ev.guard, self.ev.frame, self.core)
+
+    def _run_of(self, kernel: Type, site: Site) -> Run:
+        if kernel not in self.trace.runs:
+            self.trace.runs[kernel] = Run(kernel=kernel, used_at=site)
+        return self.trace.runs[kernel]
+
+    def entered(self, frame: Frame, args: list[Place]) -> None:
+        assert frame.function is not None and frame.site is not None
+        self.trace.frontier.add(frame.function.declaration.site.path)
+        owner = acting_class(frame)
+        role = None if owner is None else roles.role_of(owner)
+        if role is not None and frame.this is not None and not frame.this.cell.is_member:
+            memory.mark_members(frame.this.cell)
+        if role == roles.KERNEL and owner is not None and self._starts_run(owner):
+            run = self._run_of(owner, frame.site)
+            self._open.append((frame, self.events, self.ev.notes))
+            self.events, self.ev.notes = run, run.notes
+            if frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
+                has_params = self._take_params(run, owner, args)
+                if (
+                    run.call is None
+                    or (run.call.guard.dead and not self.ev.guard.dead)
+                    or (has_params and run.call.subject is None)
+                ):
+                    run.call = self._event(frame if has_params else None, frame.site)
+            else:
+                self._take_params(run, owner, args)
+        if role is not None or not self._open:
+            self.events.edges.append(self._event(frame, frame.site))
+
+    def _starts_run(self, kernel: Class) -> bool:
+        """A kernel inside another is part of it, unless the outer one only wraps it."""
+        outer = getattr(self.events, "kernel", None)
+        return outer is None or (outer is not kernel and not roles.slots(outer) and bool(roles.slots(kernel)))
+
+    def left(self, frame: Frame) -> None:
+        if self._open and self._open[-1][0] is frame:
+            if CORE in self.ev.notes:
+                self._open[-1][2].add(CORE)
+            _, self.events, self.ev.notes = self._open.pop()
+
+    def _take_params(self, run: Run, kernel: Class, args: list[Place]) -> bool:
+        try:
+            wanted = classes.member(self.ev, kernel, "Params")
+        except IllFormedError:
+            wanted = None
+        held = [place for place in args if isinstance(place.type, Class)]
+        given = next((p for p in held if p.type is wanted), None)
+        if given is None and not isinstance(wanted, Class):
+            given = next(
+                (p for p in held if isinstance(p.type, Class) and p.type.template.name.endswith("Params")), None
+            )
+        if given is None or not isinstance(given.type, Class):
+            return False
+        if given.cell is not run.params_cell or not self.ev.guard.dead:
+            run.params, run.params_cell = given.type, given.cell
+            self._tag(run, given.cell, given.type, "", None)
+        return True
+
+    def _tag(self, run: Run, cell: Cell, of: Type, path: str, declared_at: Site | None) -> None:
+        of = types.bare(of)
+        parts = memory.parts(self.ev, of)
+        if parts is not None:
+            fields = classes.layout(self.ev, of).by_key if isinstance(of, Class) else {}
+            for key, part in parts:
+                declaration = fields[key].declaration if key in fields else None
+                inner = path + key if key[0] == "[" or not path else f"{path}.{key}"
+                self._tag(
+                    run,
+                    memory.field(self.ev, cell, key, part),
+                    part,
+                    inner,
+                    declaration.site if declaration else declared_at,
+                )
+            return
+        value = memory.load(self.ev, cell)
+        if value.op == "leaf" and value.info == path and cell.name == path:
+            return
+        run.leaves.append(Leaf(path, of, declared_at, value, cell.site, self.ev.guard))
+        cell.name, cell.leaves, cell.fields, cell.is_fixed = path, (path,), None, False
+        cell.value, cell.loop = Term("leaf", of, (value,), path), self.ev.loop
+
+    def built(self, cls: Class, site: Site) -> None:
+        if roles.role_of(cls) is not None:
+            self.events.built.append(self._event(cls, site))
+            self._note_use(cls, site)
+
+    def named(self, named: Type, site: Site) -> None:
+        if self._open:
+            if isinstance(named, Opaque) and named.is_vague and named is not types.UNKNOWN:
+                self.events.built.append(self._event(named, site))
+            return
+        while isinstance(named, Opaque) and named.name.startswith("{}") and named.args:
+            named = named.args[0]  # a member of a class whose definition is undecided
+        role = roles.role_of(named)
+        if role is not None:
+            self.trace.named.append((role, named, site))
+            if isinstance(named, Opaque):
+                self._note_use(named, site)
+
+    def _note_use(self, of: Type, site: Site) -> None:
+        if not self._open and roles.role_of(of) == roles.KERNEL and not self.ev.guard.dead:
+            self._run_of(of, site)
+
+    def accessed(self, cell: Cell, site: Site) -> None:
+        if cell.leaves:
+            self.events.reads.append(self._event(cell.leaves, site))
+        elif cell.value.const is None and not cell.fields:
+            self.events.member_reads.append(self._event(cell.value, site))
+
+    def stored(self, cell: Cell, site: Site) -> None:
+        self.events.stores.append(self._event((cell, cell.value), site))
+
+    def branched(self, condition: Term, site: Site) -> None:
+        self.events.branches.append(self._event(condition, site))
+
+    def looped(self, loop: Guard) -> None:
+        assert loop.site is not None
+        self.events.loops.append(self._event(loop, loop.site))
+
+    def returned(self, site: Site, value: Any) -> None:
+        if value is None:
+            self.events.returns.append(self._event(value, site))
+
+    def operated(self, term: Term, site: Site) -> None:
+        self.events.operations.append(self._event(term, site))
+
+    def indexed(self, array: Place, index: Term, site: Site) -> None:
+        self.events.indexes.append(self._event((array, index), site))
+
+    def called(self, call: Term, args: list[Any]) -> None:
+        self.events.calls.append(self._event(call, call.info.site))
+        for value in args:
+            place = value.info if value.__class__ is Term and value.op == "address" else value
+            if place.__class__ is Place and place.cell.fields:
+                self.events.escapes.append(self._event((place.cell, call.info.name), call.info.site))
+
+    def troubled(self, reason: str, site: Site, code: str) -> None:
+        self.events.troubles.append(self._event((reason, code), site))
+
+
+def acting_class(frame: Frame) -> Class | None:
+    """The most derived class of the object that a method runs on, or a static method's own."""
+    if frame.this is not None and isinstance(frame.this.cell.type, Class):
+        return frame.this.cell.type
+    return frame.function.function.owner if frame.function else None
