@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from investigator.facts import flows
+from investigator.facts import fields, flows, movement
 from investigator.facts.context import Context
 from investigator.findings import Fact
 
-_QUESTIONS = (flows.derive,)
+_QUESTIONS = (flows.derive, fields.derive, movement.derive)
 
 
 def derive(context: Context) -> Iterator[Fact]:
