@@ -35,12 +35,15 @@ class Wording:
 
     def sentence(self, english: str) -> str:
         """A sentence of the export's, as Markdown text."""
+        return text(self.translate(english))
+
+    def translate(self, english: str) -> str:
         if english not in self._translated:
             patterns = self._patterns if len(english) <= _LONGEST_TRANSLATED else ()
             matches = ((pattern.fullmatch(english), translation) for pattern, translation in patterns)
             translations = (translation.format(*match.groups()) for match, translation in matches if match)
             self._translated[english] = next(translations, english)
-        return text(self._translated[english])
+        return self._translated[english]
 
 
 def wording(language: Language) -> Wording:

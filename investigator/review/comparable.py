@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from investigator.report import export_model as model
+from investigator.report.short_forms import catalog_head, without_std
 
 Topic = Literal[
     "setting", "assembly", "specialization", "params_field", "params_order", "tiling_field", "mapping", "reader",
@@ -74,7 +75,7 @@ def items_of(export: model.Export) -> dict[str, Item]:
         for param in item.params:
             facts.add("params_field", param.name, param.type, param.source_ref)
         family = (item.role, item.symbol, paths[item.source_ref or ""])
-        description = head + (f" if {_plain(item.condition)}" if item.condition else "")
+        description = catalog_head(item) + (f" if {without_std(item.condition)}" if item.condition else "")
         items[item.catalog_id] = Item(item.catalog_id, "specialization", family, description, item.source_ref, facts)
     return items
 

@@ -74,7 +74,9 @@ def _changed_lines(rows: list[Evidence], lines: list[str]) -> Iterator[Notice]:
     if moved:
         first = moved[0]
         nearest = min(numbers[first.quoted_text], key=lambda number: abs(number - first.location.line))
-        message = f"cited lines that have moved: {len(moved)}; line {first.location.line} is now line {nearest}"
+        message = (
+            f"cited lines that have moved: {len(moved)}; the text of line {first.location.line} is on line {nearest}"
+        )
         yield _about_file(moved, "citation-moved", message, first.canonical_path, nearest)
 
 

@@ -28,6 +28,7 @@ from investigator import findings as f
 from investigator.checkout.gate import Problem
 from investigator.inquiry.brief import Brief, Partition
 from investigator.report.export import encode_export
+from investigator.report.short_forms import short_head
 
 
 def report(root, *candidates, **options):
@@ -41,11 +42,11 @@ def test_the_summary_comes_first_then_sections_0_to_8(tmp_path, candidates):
 
 
 def test_a_blocking_gate_is_on_the_first_line_with_its_recovery(tmp_path):
-    problem = Problem("detached-head", "It is on no branch.", "Switch to one.")
+    problem = Problem("detached-head", "It is on no branch.", "Run: git switch master")
     gate = replace(CONFIRMED, checkout_consistency="blocking", problems=(problem,))
     blocked = report(tmp_path, candidate(), gate=gate)
     assert "`blocking`" in blocked.split("\n")[0]
-    assert "It is on no branch. Switch to one." in blocked.partition("## Summary")[0]
+    assert "It is on no branch. Run: `git switch master`" in blocked.partition("## Summary")[0]
     assert "blocking" not in report(tmp_path, candidate())
 
 
@@ -103,7 +104,7 @@ def test_a_choice_is_explained_once_with_its_rivals_counted(tmp_path):
 def test_a_field_row_goes_from_source_to_domain(tmp_path):
     used, unread = rows_with(report(tmp_path, candidate()), "Leaf")
     assert list(used.values()) == [
-        "tiling.baseM", "baseM\nuint32_t", "Kernel::Run L31", "tile\nm / baseM", "elements", "baseM > 0",
+        "tiling.baseM", "baseM\nuint32_t", "Kernel Run L31", "tile\nm / baseM", "elements", "baseM > 0",
     ]  # fmt: skip
     assert (unread["Source"], unread["Readers"], unread["Legal domain"]) == ("seen: 1", "unread", "")
 
@@ -245,3 +246,24 @@ def test_the_bytes_depend_on_the_export_alone(tmp_path):
             env=os.environ | {"PYTHONHASHSEED": seed}, cwd=Path(__file__).parents[2],
         )  # fmt: skip
         assert again.stdout == render(export).encode()
+
+
+def test_readers_are_grouped_by_role_and_a_condition_shows_only_when_every_read_has_one(tmp_path):
+    reads = (
+        f.Read("baseM", "Lib::block_mmad::block_mmad", at(31), True),
+        f.Read("baseM", "Lib::block_mmad::Run", at(32), True, when="k > 0"),
+        f.Read("baseM", "Lib::block_scheduler::Next", at(33), True, when="n > 0"),
+        f.Read("baseM", "Lib::block_scheduler::Later", at(34), False),
+    )
+    row = rows_with(report(tmp_path, candidate(reads=reads)), "Leaf")[0]
+    assert row["Readers"] == "mmad constructor, Run L31, 32\nscheduler Next L33 if n > 0"
+
+
+def test_unread_is_qualified_when_some_code_was_not_followed(tmp_path):
+    unfollowed = candidate(unknowns=(f.Unknown("tiling_flow", "a statement could not be followed"),))
+    assert rows_with(report(tmp_path, unfollowed), "Leaf")[1]["Readers"] == "unread in the code that could be followed"
+
+
+def test_a_head_loses_only_the_parameters_that_it_passes_through():
+    head = "Mmad<Deep<N>, A_, B_, C_, half, D_, AscendC::Std::enable_if_t<Fits<A_, B_>>>"
+    assert short_head(head, ["N", "A_", "B_", "C_", "D_"]) == "Mmad<Deep<N>, …, half, …, enable_if_t<Fits<A_, B_>>>"

@@ -1,18 +1,21 @@
 """Section 3: each deep candidate's assembly, then the other discoveries, the subjects and the catalog."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from investigator.report import export_model as model
 from investigator.report.markdown import discoveries
 from investigator.report.markdown.instantiations import instantiation_blocks
-from investigator.report.markdown.page import Blocks, Candidate, Page, anchor, last_name, number_ranges
+from investigator.report.markdown.page import Blocks, Candidate, Page, anchor, number_ranges
 from investigator.report.markdown.request import section_title
 from investigator.report.markdown.sharing import Row, group_by
-from investigator.report.markup import Flowchart, bullets, clipped, code, joined, text, words
+from investigator.report.markup import Flowchart, bullets, clipped, code, codes, joined, text, words
+from investigator.report.short_forms import last_name, short_head
 
 _TOPICS = ("fields", "tiling", "routes", "abi", "sync", "tensors", "buffers", "limits")
 _MOST_WRAPPERS = 4
-_LONGEST_HEAD = 160
+_LONGEST_HEAD = 200
+_LONGEST_REASON = 300
 
 
 def section(page: Page) -> Blocks:
@@ -43,14 +46,7 @@ def _candidate(
             code(page.path_of(witness.entry_ref)),
         ),
         say("launched", sites=launches) if launches else "",
-        *(
-            say(
-                "gap",
-                role=code(gap.member_role),
-                reason=words(say.sentence(gap.reason), page.cite_all(gap.source_refs)),
-            )
-            for gap in evaluation.structural_gaps
-        ),
+        *_gaps(page, evaluation),
         *(_standing(page, each, found.get(each.discovery_id)) for each in candidate.evaluations),
     ]
     if refused:
@@ -65,10 +61,20 @@ def _candidate(
     yield from instantiation_blocks(page, evaluation)
 
 
+def _gaps(page: Page, evaluation: model.Evaluation) -> Iterator[str]:
+    """One cause often breaks several links."""
+    for reason, gaps in group_by(evaluation.structural_gaps, lambda gap: gap.reason).items():
+        sites = page.cite_all(ref for gap in gaps for ref in gap.source_refs)
+        why = words(page.say.sentence(clipped(reason, _LONGEST_REASON)), sites)
+        yield page.say("gap", role=codes(gap.member_role for gap in gaps), reason=why)
+
+
 def _standing(page: Page, evaluation: model.Evaluation, found: model.Discovery | None) -> str:
     say = page.say
     reason = evaluation.readiness_reason
-    readiness = say("readiness", value=code(evaluation.object_readiness)) + (reason and f": {say.sentence(reason)}")
+    readiness = say("readiness", value=code(evaluation.object_readiness)) + (
+        reason and f": {say.sentence(clipped(reason, _LONGEST_REASON))}"
+    )
     if evaluation.partition_id is None or found is None:
         return readiness
     result = say(
@@ -138,10 +144,10 @@ def _member_row(page: Page, member: model.Member, number: int, explained: dict[s
     else:
         status = code(member.status)
         what = words(status if member.status == "not_applicable" else f"**{status}**", code(member.concrete_symbol))
-        why = say.sentence(member.reason)
-    if member.rivals:
+        why = say.sentence(member.reason) if member.status == "not_applicable" else ""  # else its gap says
+    if member.rivals or (member.status == "resolved" and member.choices and "<" in member.specialization):
         choice = _choice(page, member)
-        earlier = explained.setdefault(choice, number)
+        earlier = explained.setdefault(f"{member.source_ref} {choice}", number) if member.source_ref else number
         why = joined([why, choice if earlier == number else say("chosen_as_in", link=f"[{earlier}](#c{earlier})")])
     return say(member.member_role), what, page.cite(member.source_ref or member.used_at_ref), why
 
@@ -154,9 +160,10 @@ def _choice(page: Page, member: model.Member) -> str:
         say(f"rivals_{verdict}", count=len({(rival.source_ref, rival.pattern) for rival in rivals}))
         for verdict, rivals in verdicts.items()
     )
-    lines = [say("rivals", counts=joined(counts, ", "))]
+    lines = [say("rivals", counts=joined(counts, ", "))] if verdicts else []
     if member.status == "resolved":
-        lines.insert(0, say("chosen", head=code(clipped(member.specialization, _LONGEST_HEAD))))
+        head = short_head(member.specialization, (name for choice in member.choices[:1] for name, _ in choice.bindings))
+        lines.insert(0, say("chosen", head=code(clipped(head, _LONGEST_HEAD))))
     open_rivals = (
         words(page.cite(rival.reason_ref or rival.source_ref), say.sentence(clipped(rival.reason, _LONGEST_HEAD)))
         for rival in member.rivals

@@ -2,10 +2,11 @@
 
 from investigator.report import export_model as model
 from investigator.report.markdown.fields import field_listing
-from investigator.report.markdown.page import Blocks, Page, last_name, method_name
+from investigator.report.markdown.page import Blocks, Page
 from investigator.report.markdown.request import section_title
 from investigator.report.markdown.sharing import Listing, Row, group_by, grouped, subsection
 from investigator.report.markup import clipped, code, code_block, codes, joined, text, words
+from investigator.report.short_forms import last_name
 
 _LONGEST_ROUTING = 200
 _LONGEST_TEXT = 160
@@ -125,7 +126,7 @@ def _sync(page: Page, facts: list[model.SyncFact]) -> Listing:
             page.some((code(clipped(fact.flag, 48)) for fact in same), 4),
             page.cite_all(ref for fact in same for ref in fact.source_refs),
         )
-        rows.append((code(path.rpartition("/")[2] or method_name(same[0].symbol)), row))
+        rows.append((code(path.rpartition("/")[2] or same[0].symbol), row))
     return Listing(grouped(rows))
 
 

@@ -1,10 +1,14 @@
 """The rest of section 3: candidates that stay shallow, evidence subjects, the catalog and skipped entries."""
 
+from typing import get_args
+
+from investigator.findings import Role
 from investigator.inquiry.records import Comparison
 from investigator.report import export_model as model
-from investigator.report.markdown.page import Blocks, Page, last_name
+from investigator.report.markdown.page import Blocks, Page
 from investigator.report.markdown.sharing import Row, group_by
 from investigator.report.markup import clipped, code, codes, joined, text, words
+from investigator.report.short_forms import catalog_head, last_name, without_std
 
 _LONGEST_HEAD = 300
 _MOST_SKIPPED = 20
@@ -68,17 +72,16 @@ def catalog(page: Page) -> Blocks:
         yield say("catalog_counted", counts=", ".join(f"{say(role)} {len(each)}" for role, each in by_role.items()))
         return
     yield say("catalog_note")
-    for role, same_role in by_role.items():
+    for role, same_role in sorted(by_role.items(), key=lambda pair: get_args(Role).index(pair[0])):
         yield f"#### {code(role)}"
         yield page.table("catalog_header", (_catalog_row(page, item) for item in same_role))
 
 
 def _catalog_row(page: Page, item: model.CatalogItem) -> Row:
-    head = clipped(item.head, _LONGEST_HEAD) if item.is_specialization else last_name(item.symbol)
     return (
-        code(head),
+        code(clipped(catalog_head(item), _LONGEST_HEAD)),
         page.cite(item.source_ref),
-        code(clipped(item.condition, _LONGEST_HEAD)),
+        code(clipped(without_std(item.condition), _LONGEST_HEAD)),
         codes(param.name for param in item.params),
         page.candidate_list(item.selected_by),
     )

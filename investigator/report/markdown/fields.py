@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from investigator.report import export_model as model
-from investigator.report.markdown.page import Page, method_name
+from investigator.report.markdown.page import Page
 from investigator.report.markdown.sharing import Listing, Row, group_by, grouped
 from investigator.report.markup import BREAK, clipped, code, codes, joined, words
+from investigator.report.short_forms import last_name
 
 _LONGEST_EXPRESSION = 72
 _MOST_READERS = 3
@@ -54,23 +55,26 @@ def _sources(page: Page, fact: model.FieldFact) -> str:
 
 
 def _readers(page: Page, fact: model.FieldFact) -> str:
+    """A line for each class that reads it, and a condition only where every read of that class has one."""
+    candidate = page.candidates.get(fact.candidate_id)
     if not fact.consumers:
-        return page.say("unread")
+        return page.say("unread" if fact.candidate_id in page.fully_traced else "unread_so_far")
     direct = [consumer for consumer in fact.consumers if consumer.direct] or list(fact.consumers)
-    lines = [
-        words(
-            code(method_name(symbol)),
-            page.cite_all([consumer.source_ref for consumer in reads], named=False),
-            page.when_any([consumer.applies_when for consumer in reads]),
+    lines = []
+    for owner, reads in group_by(direct, lambda consumer: consumer.symbol.rpartition("::")[0]).items():
+        role = candidate.roles.get(owner) if candidate else None
+        methods = (last_name(consumer.symbol) for consumer in reads)
+        lines.append(
+            words(
+                page.say(role) if role else code(last_name(owner)),
+                page.some((page.say("constructor") if name == last_name(owner) else code(name) for name in methods), 2),
+                page.cite_all([consumer.source_ref for consumer in reads], named=False),
+                page.when_any([consumer.applies_when for consumer in reads]),
+            )
         )
-        for symbol, reads in group_by(direct, lambda consumer: consumer.symbol).items()
-    ]
-    notes = []
-    if all(consumer.dead_member for consumer in fact.consumers):
-        notes.append(page.say("dead_copy", members=codes(consumer.dead_member for consumer in fact.consumers)))
-    elif later := len(fact.consumers) - len(direct):
-        notes.append(page.say("later_uses", count=later))
-    return joined([page.some(lines, _MOST_READERS, BREAK), *notes])
+    dead = [consumer.dead_member for consumer in fact.consumers]
+    note = page.say("dead_copy", members=codes(dead)) if all(dead) else ""
+    return joined([page.some(lines, _MOST_READERS, BREAK), note])
 
 
 def _roles(uses: Iterable[model.Use]) -> str:

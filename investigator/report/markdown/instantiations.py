@@ -1,6 +1,5 @@
 """A candidate's instantiations as whole combinations of template arguments and traits."""
 
-import re
 from collections.abc import Iterator
 
 from investigator.report import export_model as model
@@ -8,12 +7,12 @@ from investigator.report.combinations import Combination, Factor, factorize, mer
 from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import group_by
 from investigator.report.markup import BREAK, clipped, code, codes, joined, table, text, words
+from investigator.report.short_forms import parameter_names
 
 _MOST_LISTED = 6  # instantiations; more are factored
 _MOST_FACTOR_ROWS = 16
 _MOST_SUMMARY_LINES = 8
 _LONGEST_ARGUMENT = 100
-_PARAMETER_NAME = re.compile(r"(\w+)\s*(?:=.*)?$", re.DOTALL)
 _UNKNOWN = "?"
 _TENSORS = ("a", "b", "c")
 
@@ -26,7 +25,7 @@ def _trait(row: model.Instantiation, axis: str) -> str:
 def kinds(witness: model.Witness) -> str:
     """Each distinct pair of topology and numeric kind."""
     pairs = ((_trait(row, "topology"), _trait(row, "numeric")) for row in witness.concrete_instantiation)
-    return joined(codes(pair) for pair in pairs)
+    return joined(_UNKNOWN if set(pair) == {_UNKNOWN} else codes(pair) for pair in pairs)
 
 
 def dtypes_and_layouts(page: Page, candidate: Candidate) -> str:
@@ -91,8 +90,7 @@ def _argument_names(witness: model.Witness) -> list[str]:
     declared = witness.template_parameters
     if any(len(row.template_arguments) != len(declared) for row in witness.concrete_instantiation):
         return ["<...>"]
-    names = (_PARAMETER_NAME.search(parameter) for parameter in declared)
-    return [name[1] if name else f"<{position}>" for position, name in enumerate(names, 1)]
+    return parameter_names(declared)
 
 
 def _arguments(row: model.Instantiation, columns: int) -> tuple[str, ...]:

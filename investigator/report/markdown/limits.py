@@ -9,7 +9,7 @@ from investigator.report.markup import clipped, code, codes, joined, words
 
 _LONGEST_PREDICATE = 200
 _LONGEST_REASON = 300
-_MOST_FIELDS = 8
+_MOST_FIELDS = 4
 
 
 def section(page: Page) -> Blocks:
@@ -63,7 +63,9 @@ def _unresolved(page: Page) -> Blocks:
             rows = (_missing_row(page, [item], "") for item in fact.missing or [Missing(fact.why_unresolved)])
             yield page.table("missing_header", rows)
     of_candidates = (fact for fact in facts if fact.candidate_or_subject_id in page.candidates)
-    for question, same in group_by(of_candidates, lambda fact: fact.question).items():
+    by_question = group_by(of_candidates, lambda fact: fact.question)
+    in_order = dict.fromkeys([*(asked.question for asked in page.export.questions), *by_question])
+    for question, same in ((question, by_question[question]) for question in in_order if question in by_question):
         yield f"#### {say.sentence(question)}"
         yield say("unresolved_ids", ids=", ".join(_named(page, fact) for fact in same))
         owned = [(item, fact.candidate_or_subject_id) for fact in same for item in fact.missing]

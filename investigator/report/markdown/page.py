@@ -1,12 +1,14 @@
 """What every part of the report needs: the words, the candidates' numbers, citations and conditions."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 
 from investigator.checkout.project import CHECKOUT_NAME
+from investigator.findings import Role
 from investigator.report import export_model as model
 from investigator.report.language import wording
 from investigator.report.markup import bullets, clipped, code, joined, link_target, table, text
@@ -38,14 +40,14 @@ class Candidate:
     def id(self) -> str:
         return self.first.candidate_id
 
-
-def last_name(symbol: str) -> str:
-    return symbol.rpartition("::")[2]
-
-
-def method_name(symbol: str) -> str:
-    """`Blaze::Gemm::BlockMmad::Init` gives `BlockMmad::Init`."""
-    return "::".join(symbol.split("::")[-2:])
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """The role of each member class that is alone in its role."""
+        members = self.first.assembly_members
+        counts = Counter(member.member_role for member in members)
+        return {
+            m.concrete_symbol: m.member_role for m in members if m.status == "resolved" and counts[m.member_role] == 1
+        }
 
 
 def in_checkout(path: str) -> str:
@@ -72,6 +74,13 @@ class Page:
         for evaluation in export.candidate_evaluations:
             candidate = self.candidates.setdefault(evaluation.candidate_id, Candidate(len(self.candidates) + 1))
             candidate.evaluations.append(evaluation)
+        self.fully_traced = {
+            question.candidate_id
+            for question in export.questions
+            if question.question_kind == "tiling_flow"
+            and question.assembly_status == "complete"
+            and not question.unresolved_fact_id
+        }
         self._links: dict[tuple[str | None, bool], str] = {}
         self._conditions: dict[str, int] = {}
 
@@ -124,7 +133,7 @@ class Page:
         parts = []
         for first, *others in by_file.values():
             lines = [str(line) for line in sorted([row.location.line for row in others])]
-            more = ["…"] if len(lines) >= _LINES_PER_FILE else []
+            more = [f"+{len(lines) - _LINES_PER_FILE + 1}"] if len(lines) >= _LINES_PER_FILE else []
             link = self.cite(first.evidence_id, named=named or len(by_file) > 1)
             parts.append(", ".join([link, *lines[: _LINES_PER_FILE - 1], *more]))
         return self.some(parts, _FILES_PER_CITATION, "; ")

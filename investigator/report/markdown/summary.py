@@ -1,14 +1,17 @@
 """The report's first screen: the gate, the answer to the brief, a row per candidate, and what is open."""
 
+import re
 from collections import Counter
 
 from investigator.report import export_model as model
 from investigator.report.markdown.instantiations import dtypes_and_layouts, kinds
-from investigator.report.markdown.page import Blocks, Candidate, Page, last_name
+from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import Row, group_by
 from investigator.report.markup import BREAK, bullets, clipped, code, joined, text, words
 from investigator.report.results import partition_result
+from investigator.report.short_forms import last_name
 
+_COMMAND = re.compile(r"(?:(?<=: )|(?<=：))git .*")
 _SHOWN_ROLES = (
     "kernel_specialization",
     "policy_and_specialization",
@@ -24,7 +27,7 @@ def summary(page: Page) -> Blocks:
     title = say("title") + (f": {text(metadata.operator_name)}" if metadata.operator_name else "")
     if metadata.gate_problems:
         yield f"# {title} (`blocking`)"
-        problems = (words(say.sentence(p.message), say.sentence(p.recovery)) for p in metadata.gate_problems)
+        problems = (words(say.sentence(p.message), _recovery(page, p.recovery)) for p in metadata.gate_problems)
         yield "\n".join(f"> {line}".rstrip() for line in [say("gate_blocking"), "", *bullets(problems).split("\n")])
     else:
         yield f"# {title}"
@@ -87,11 +90,15 @@ def _candidate_row(page: Page, candidate: Candidate) -> Row:
             page.say("instantiation_count", count=count) if count != 1 else "",
         ]
     )
+    shown = [member for role in _SHOWN_ROLES for member in evaluation.assembly_members if member.member_role == role]
+    by_status = group_by(shown, lambda member: member.status)
     members = [
-        _member(page, member)
-        for role in _SHOWN_ROLES
-        for member in evaluation.assembly_members
-        if member.member_role == role and member.status != "not_applicable"
+        f"{page.say(m.member_role)}: {code(last_name(m.concrete_symbol))}" for m in by_status.get("resolved", ())
+    ]
+    members += [
+        f"{joined((page.say(member.member_role) for member in same), ', ')}: **`{status}`**"
+        for status, same in by_status.items()
+        if status in ("unknown", "conflict")
     ]
     results = joined(f"{text(e.partition_id)}: `{e.candidate_result}`" for e in candidate.evaluations if e.partition_id)
     several = len({e.object_readiness for e in candidate.evaluations}) > 1
@@ -110,9 +117,11 @@ def _candidate_row(page: Page, candidate: Candidate) -> Row:
     )
 
 
-def _member(page: Page, member: model.Member) -> str:
-    name = code(last_name(member.concrete_symbol)) if member.status == "resolved" else f"**`{member.status}`**"
-    return f"{page.say(member.member_role)}: {name}"
+def _recovery(page: Page, advice: str) -> str:
+    """A command at its end is set as code, to be copied."""
+    translated = page.say.translate(advice)
+    command = _COMMAND.search(translated)
+    return words(text(translated[: command.start()]), code(command[0])) if command else text(translated)
 
 
 def _open_questions(page: Page) -> Blocks:
