@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from investigator.assembly.graph import Assembly
-from investigator.findings import ApiCall, DocNote, QuestionKind, Site
+from investigator.findings import ApiCall, DocNote, QuestionKind, Site, Unknown
 from investigator.inquiry.matching import FUSED_AXES, Traits
 from investigator.inquiry.records import Missing
 from investigator.ledger.recorded import Recorded
@@ -39,12 +39,14 @@ def ask_standard_questions(
     candidate: Recorded, assembly: Assembly, traits: Traits, submodule_absent: bool
 ) -> dict[QuestionKind, Outcome]:
     found = candidate.found
-    hidden = submodule_absent and any(map(_has_no_definition, found.api_calls))
+    hidden = submodule_absent and (
+        any(map(_has_no_definition, found.api_calls)) or any(map(_blames_submodule, found.unknowns))
+    )
     gaps: dict[QuestionKind, Iterable[Missing]] = {
         "assembly": (Missing(f"{gap.role}: {gap.reason}", source_refs=gap.evidence_ids) for gap in assembly.gaps),
         "tiling_flow": _tiling_flow(candidate),
         "field_semantics": _field_semantics(candidate),
-        "api_routing": _api_routing(candidate, submodule_absent),
+        "api_routing": _api_routing(candidate, hidden),
         "physical_data": _physical_data(candidate),
         "kernel_abi": _kernel_abi(candidate),
         "extra_dataflow": _extra_dataflow(candidate, traits),
@@ -57,7 +59,7 @@ def ask_standard_questions(
     }
     reported: defaultdict[QuestionKind, list[Missing]] = defaultdict(list)
     for unknown in found.unknowns:
-        if not (hidden and unknown.question == "api_routing" and "submodule" in unknown.reason):
+        if not (hidden and _blames_submodule(unknown)):
             paths = (unknown.path,) if unknown.path else ()
             refs = candidate.book.refs(unknown.sites)
             reported[unknown.question].append(Missing(unknown.reason, paths, candidate.applies_when(unknown), refs))
@@ -85,6 +87,10 @@ def merge_missing(items: Iterable[Missing]) -> tuple[Missing, ...]:
 
 def _has_no_definition(call: ApiCall) -> bool:
     return call.status == "unknown" and call.overload_site is None
+
+
+def _blames_submodule(unknown: Unknown) -> bool:
+    return unknown.question == "api_routing" and "submodule" in unknown.reason
 
 
 def _first_reads(candidate: Recorded) -> dict[str, Site]:
@@ -141,7 +147,7 @@ def _contradiction(candidate: Recorded, note: DocNote) -> Missing:
 
 
 def _api_routing(candidate: Recorded, submodule_absent: bool) -> Iterator[Missing]:
-    if not candidate.found.api_calls:
+    if not candidate.found.api_calls and not submodule_absent:
         yield Missing("no Tensor API call was identified in the code walked")
     for call in candidate.found.api_calls:
         if call.status == "unknown" and not (submodule_absent and _has_no_definition(call)):

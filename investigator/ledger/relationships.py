@@ -59,9 +59,15 @@ class Relationships:
         if entry := self._members.get("kernel_entry"):
             objects[found.entry.symbol] = entry[0][0]
 
-        def wrapper(function: str) -> str:
+        by_class: dict[str, list[str]] = {}
+        for member_id, member in zip(recorded.member_ids, found.members, strict=True):
+            if member.status == "resolved" and member.symbol:
+                by_class.setdefault(member.symbol, []).append(member_id)
+
+        def object_of(function: str) -> str:
             if function not in objects:
-                objects[function] = recorded.new_id("N", last_name(function))
+                owners = by_class.get(function.rpartition("::")[0], [])
+                objects[function] = owners[0] if len(owners) == 1 else recorded.new_id("N", last_name(function))
             return objects[function]
 
         holders = [self._holder(call) for call in found.calls]
@@ -69,7 +75,7 @@ class Relationships:
             if holder:
                 objects.setdefault(call.callee, holder)
         return [
-            (wrapper(call.caller), holder or wrapper(call.callee))
+            (object_of(call.caller), holder or object_of(call.callee))
             for call, holder in zip(found.calls, holders, strict=True)
         ]
 

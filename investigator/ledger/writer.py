@@ -1,7 +1,7 @@
 """Write a survey's findings into an empty ledger."""
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def write_findings(connection: sqlite3.Connection, survey: Survey, checkout: Pat
 
     entry_ids: dict[tuple[str, Site], str] = {}
     candidates = []
-    for found in survey.candidates:
+    for found, tag in zip(survey.candidates, _tags(survey.candidates), strict=True):
         entry = found.entry
         if (entry.symbol, entry.site) not in entry_ids:
             name = entry_ids[entry.symbol, entry.site] = named("X", entry.symbol, entry.site, entry.signature)
@@ -45,7 +45,7 @@ def write_findings(connection: sqlite3.Connection, survey: Survey, checkout: Pat
             tables["entries"].append(
                 (name, entry.symbol, entry.signature, to_json(entry.template_parameters), None, ref)
             )
-        recorded = Recorded(found, namer.unique(_tag(found)), book)
+        recorded = Recorded(found, namer.unique(tag), book)
         CandidateRows(recorded, tables, catalog_by_site).add(entry_ids[entry.symbol, entry.site])
         candidates.append(recorded)
 
@@ -96,6 +96,19 @@ def _catalog_rows(survey: Survey, ids: list[str], book: EvidenceBook, tables: Ta
 
 def _plain(text: str) -> str:
     return "".join(text.split())
+
+
+def _tags(candidates: tuple[Candidate, ...]) -> list[str]:
+    """Only candidates that would share a tag, as those of an overloaded entry do, draw on more than `_tag` does."""
+    tags = [_tag(found) for found in candidates]
+    counts = Counter(tags)
+    return [tag if counts[tag] == 1 else _twin_tag(tag, found) for tag, found in zip(tags, candidates, strict=True)]
+
+
+def _twin_tag(tag: str, found: Candidate) -> str:
+    launchers = sorted({site.path for row in found.instantiations for site in row.launch_sites})
+    statuses = (f"{member.role} {member.status}" for member in found.members)
+    return short_hash(tag, _plain(found.entry.signature), *launchers, *statuses, digits=5)
 
 
 def _tag(found: Candidate) -> str:

@@ -74,8 +74,12 @@ def test_a_rejected_call_is_unsupported_and_an_undecided_one_is_not(tmp_path):
     assert outcome.evaluation.object_readiness == "blocked"
 
 
-def test_an_absent_submodule_is_said_once(tmp_path):
-    both = [candidate(name, line, api_calls=(UNROUTED,)) for line, name in enumerate("AB", 1)]
+@pytest.mark.parametrize(
+    "facts",
+    [{"api_calls": (UNROUTED,)}, {"api_calls": (), "unknowns": (f.Unknown("api_routing", "the submodule is absent"),)}],
+)
+def test_an_absent_submodule_is_said_once(tmp_path, facts):
+    both = [candidate(name, line, **facts) for line, name in enumerate("AB", 1)]
     export = investigate(tmp_path, *both, found=ABSENT).export
     (fact,) = export.unresolved_source_facts
     assert "submodule" in fact.why_unresolved

@@ -64,6 +64,12 @@ def test_the_call_chain_runs_through_wrappers(tmp_path):
     assert second.callee_id == ids["kernel_specialization"]
 
 
+def test_a_members_own_helper_is_no_wrapper(tmp_path):
+    call = f.Call("Lib::kernel_specialization::Helper", "Lib::block_mmad::Init", at(23), at(24), "block_mmad")
+    (edge,) = investigate(tmp_path, candidate(calls=(call,))).evaluation.call_chain
+    assert (edge.caller_id.split("-")[2], edge.callee_id.split("-")[2]) == ("kernel_specialization", "block_mmad")
+
+
 def test_no_candidates_need_no_networkx(tmp_path):
     program = (
         "import pathlib, sys; sys.path[:0] = sys.argv[2:]; import small_surveys;"

@@ -38,6 +38,14 @@ def test_twin_candidates_get_distinct_ids(tmp_path):
     assert len({fact.fact_id for fact in export.field_facts}) == 4
 
 
+def test_twins_launched_from_different_files_keep_their_ids_in_any_order(tmp_path):
+    twins = [candidate(), candidate(instantiations=(f.Instantiation((), (at(30),)),))]
+    forward, backward = (
+        investigate(tmp_path, *order).sql("SELECT id FROM candidates ORDER BY rowid") for order in (twins, twins[::-1])
+    )
+    assert forward == backward[::-1]
+
+
 def test_equal_lines_get_distinct_ids_whatever_is_cited_first(tmp_path):
     (tmp_path / "a.h").write_bytes(b"\xef\xbb\xbfwait();\r\n\twait();\r\n")
     forward, backward = EvidenceBook(tmp_path), EvidenceBook(tmp_path)
