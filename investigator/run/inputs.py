@@ -52,6 +52,9 @@ def settle_inputs(project: Project, flags: Flags, previous: Previous | None) -> 
     if new.cann_version != old.cann_version and (new.cann_version or cann_version == old.cann_version):
         cann_version = new.cann_version
 
+    for flag, text in (("--target-chip", target.chip), ("--cann-version", flags.cann_version)):
+        if text and not text.strip().isprintable():
+            raise InvestigatorError("bad-flag", f'{flag} "{text}" holds a character that is not text. Type it again.')
     if flags.lang not in (None, "en", "zh"):
         raise InvestigatorError("bad-language", f'There is no language "{flags.lang}". Use --lang en or --lang zh.')
     settings = Settings(

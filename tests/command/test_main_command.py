@@ -75,6 +75,7 @@ def test_two_folders_and_hash_seeds_give_the_same_bytes(tmp_path):
         ("--target-chip Future1", "unknown-chip"),
         ("-I operators", "no-include-dir"),
         ("-D 1A", "bad-define"),
+        ("--cann-version \udcff", "bad-flag"),
         ("--lang fr", "bad-language"),
         ("--brief absent.yaml", "bad-brief"),
         ("--out-dir ops-tensor/docs", "read-only-region"),
