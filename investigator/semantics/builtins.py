@@ -68,7 +68,11 @@ def _make_tuple(ev: Evaluator, use: Use) -> Any:
 
 
 def _identity(ev: Evaluator, use: Use) -> Any:
-    return use.args[0] if len(use.args) == 1 else None
+    """`move` and `forward`: the same object, as an rvalue unless it is forwarded as an lvalue."""
+    value, given = use.args[0] if len(use.args) == 1 else None, (use.callee.template_args or (None,))[0]
+    if not isinstance(value, Place) or (isinstance(given, types.Reference) and not given.rvalue):
+        return value
+    return Place(value.type, value.cell, value.const, value.space, True)
 
 
 def _declval(ev: Evaluator, use: Use) -> Any:

@@ -43,6 +43,8 @@ def describe(value: Any) -> Argument:
         return Argument(
             value.type, False, "", False, value.const == 0 and value.info is None and value.type is types.INT
         )
+    if kind is types.Constant:
+        return Argument(value.type)
     if kind is Braced:
         return Argument(types.VOID, items=tuple(map(describe, value.items)))
     return Argument(types.FUNCTION if kind is Callee else types.UNKNOWN)

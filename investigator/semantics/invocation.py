@@ -16,6 +16,8 @@ from investigator.semantics.types import Class, Constant, Pack, Type
 from investigator.semantics.values import NOTHING, CallInfo, Guard, Place, Summary, Term, unknown
 from investigator.syntax import ir
 
+MAX_SUMMARY_TERMS = 500
+
 
 def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> Any:
     function, declaration = instance.function, instance.declaration
@@ -47,7 +49,7 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
     if function.is_api or (ev.summarizing and declaration.name != "(lambda)"):
         return _not_entered(ev, instance, this, args, site)
     if this is None and is_arithmetic(instance) and not ev.is_computing(instance.memo, "summary"):
-        if EFFECT not in _summary(ev, instance).notes:
+        if ev.remember(instance.memo, "stands in", _summary_stands_in, instance):
             return _not_entered(ev, instance, this, args, site)
     if not ev.observer.should_enter(instance, this, args, site):
         return _not_entered(ev, instance, this, args, site, may_write=True)
@@ -101,6 +103,20 @@ def is_arithmetic(instance: FunctionInstance) -> bool:
     return found
 
 
+def _summary_stands_in(ev: Evaluator, instance: FunctionInstance) -> bool:
+    """Whether a call can be one term: it gives a number, does nothing else, and needs all its arguments."""
+    result, notes = _summary(ev, instance)
+    ev.notes.discard(EFFECT)
+    parts = [result]
+    for part in parts:
+        parts += part.args if len(parts) < MAX_SUMMARY_TERMS else ()
+    count = sum(map(len, instance.parameters))
+    chooses = count > 2 and any(part.op == "select" for part in parts)
+    is_number = isinstance(result.type, types.Basic) or result.type is types.UNKNOWN
+    needs_all = len({part.info for part in parts if part.op == "parameter"}) == count
+    return is_number and needs_all and not chooses and EFFECT not in notes
+
+
 def _summary(ev: Evaluator, instance: FunctionInstance) -> Summary:
     return ev.remember(instance.memo, "summary", _summarize, instance)
 
@@ -112,8 +128,6 @@ def _summarize(ev: Evaluator, instance: FunctionInstance) -> Summary:
         this = Place(owner, memory.new_cell(ev, owner, unknown("this", owner)), "const" in instance.function.marks)
     frame = Frame(instance, this, None, None, ev.guard, 1, None, [])
     result = _run(ev, frame, expressions.symbolic_parameters(ev, instance))
-    if result.__class__ is Place and result.type.__class__ is Class and result.cell.fields:
-        ev.notes.add(EFFECT)  # an object is followed field by field, so its function is entered
     term = expressions.rvalue(ev, result)
     if isinstance(result, Place) and term.type is not result.type:
         term = Term("cast", result.type, (term,))
@@ -164,7 +178,7 @@ def _not_entered(
 def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> Any:
     """Walk a function's body with these arguments."""
     caller = ev.frame
-    if not ev.constant:
+    if not ev.constant or ev.guard.kind != "root":  # only constant recursion is sure to end
         outer: Frame | None = caller
         while outer is not None:
             if outer.function is instance:  # recursion adds nothing new

@@ -135,6 +135,8 @@ def _is_modelled(ev: Evaluator, cls: Class) -> bool:
 
 def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> Cell | None:
     """The copy, if `value` is an object of this type or could be."""
+    if value.__class__ is Opaque and not is_braced:
+        return memory.new_cell(ev, of, Term("external", of, (), value), "", site)
     if value.__class__ is not Place and value.__class__ is not Term:
         return None
     source = value.type
@@ -151,7 +153,7 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
             return None
     if value.__class__ is Term:
         return memory.new_cell(ev, of, value, "", site)
-    if value.temporary and source is of and not value.const:
+    if value.temporary and source is of and not value.const and not value.cell.name:
         moved: Cell = value.cell
         return moved
     return memory.copy(ev, value.cell, of)

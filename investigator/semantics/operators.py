@@ -246,7 +246,7 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
             _viewed(ev, place.cell, of),
             const,
             space,
-            to.rvalue and place.temporary,
+            to.rvalue,
         )
     if isinstance(of, Class):
         return Place(of, objects.initialize(ev, of, value, site), False, "", True)
@@ -343,8 +343,7 @@ def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) 
     if isinstance(base, Place) and isinstance(of, types.Array):
         return _element(ev, base, position, node.site, is_target)
     if isinstance(of, Opaque | Class) and of is not types.UNKNOWN:
-        is_view = isinstance(of, Opaque) and of.name.rpartition("::")[2] in VOCABULARY.sdk.views
-        return Term("load", of if is_view else types.UNKNOWN, (expressions.rvalue(ev, base), position))
+        return Term("load", of if types.is_view(of) else types.UNKNOWN, (expressions.rvalue(ev, base), position))
     return dereference(ev, expressions.rvalue(ev, base), position, node.site, is_target)
 
 

@@ -117,7 +117,7 @@ def deduce(
             given[variable], rest = (Pack(tuple(rest)), []) if parameter.is_pack else (rest[0], rest[1:])
     if rest:
         raise IllFormedError("too many template arguments")
-    deduced: patterns.Deduced = {}
+    deduced = {variable: value for variable, value in given.items() if not isinstance(value, Pack)}
     verdict: bool | None = True
     for index, pattern in enumerate(wanted if arguments is not None else ()):
         assert arguments is not None

@@ -90,6 +90,7 @@ class Evaluator:
         self.outside_definitions: dict[str, list[Declared]] = {}  # by the member's name
         self.packing: dict[str, list[tuple[int, int]]] = {}
         self.lacks_own_headers = False  # then a name that is not found may be the checkout's own
+        self.lacks_library_headers = False  # then a class that is only declared may be defined in one
         self.external_names: set[str] = set()
         self.undeclared: dict[str, Site] = {}
         self.static_names: dict[ir.Node, Any] = {}

@@ -38,6 +38,7 @@ from investigator.syntax import ir
 from investigator.syntax.macros import WORD
 
 Flow = str | None
+MAX_UNROLLED = 9
 _NEVER = number(0, types.BOOL)
 
 
@@ -287,7 +288,7 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
 
     if not node.tests_first and isinstance(node.condition, ir.Literal) and not node.condition.value:
         return _absorbed(ev, lambda: _run(ev, node.body, scope))
-    for count in range(MAX_CONSTANT_ITERATIONS if ev.constant else 0):
+    for count in range(MAX_CONSTANT_ITERATIONS if ev.constant else MAX_UNROLLED if _is_elementwise(node) else 0):
         running = 1 if count == 0 and not node.tests_first else test().const
         if running is None:
             break
@@ -308,6 +309,12 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
         memory.leave_loop(ev, loop)
     ev.observer.looped(loop)
     return None
+
+
+def _is_elementwise(loop: ir.Loop) -> bool:
+    """A counted loop that only assigns elements is worth unrolling: each then keeps its own origin."""
+    body = getattr(loop.body, "statements", ())
+    return loop.step is not None and len(body) == 1 and isinstance(body[0], ir.Assign) and isinstance(body[0].target, ir.Index)
 
 
 def _absorbed(ev: Evaluator, run: Callable[[], Flow]) -> Flow:

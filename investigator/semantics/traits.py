@@ -8,7 +8,7 @@ from typing import Any
 from investigator.semantics import classes, comparison, conversions, lookup, selection, types
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.templates import Trait
-from investigator.semantics.types import VAGUE, Basic, Class, Constant, Opaque, Type
+from investigator.semantics.types import VAGUE, Basic, Class, Constant, Opaque, Type, is_view
 
 MAX_SEQUENCE = 4096
 TRAITS: dict[str, Trait] = {}
@@ -62,7 +62,7 @@ def _is_base_of(ev: Evaluator, base: Type, derived: Type) -> bool | None:
 def _is_empty(ev: Evaluator, of: Type) -> bool | None:
     of = types.bare(of)
     if not isinstance(of, Class):
-        return None if isinstance(of, Opaque) else False
+        return None if isinstance(of, Opaque) and not is_view(of) else False
     layout = classes.layout(ev, of)
     return False if layout.by_key and not of.is_tuple else True if layout.is_known and not of.is_tuple else None
 

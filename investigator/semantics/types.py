@@ -181,8 +181,9 @@ def qualified(base: Type, const: bool, space: str = "") -> Type:
 
 
 def array(of: Type, length: Type | None) -> Type:
-    found: Type = _interned(length or of, ("[]", of), Array, of, length)
-    return found
+    """Qualifiers of the elements become the array's."""
+    base, const, space = split(of)
+    return qualified(_interned(length or base, ("[]", base), Array, base, length), const, space)
 
 
 def constant(value: float, of: Type) -> Constant:
@@ -219,6 +220,11 @@ def decayed(of: Type) -> Type:
 
 def is_vague(of: Type) -> bool:
     return isinstance(of, Variable | Expansion) or (isinstance(of, Opaque) and of.is_vague)
+
+
+def is_view(of: Type) -> bool:
+    """Whether it is one of the SDK's tensor classes."""
+    return isinstance(of, Opaque) and of.name.rpartition("::")[2] in VOCABULARY.sdk.views
 
 
 def wrap(value: float, to: Type) -> float | None:

@@ -58,6 +58,7 @@ class Sources:
         for parsed, _ in unit.declared:
             if parsed.is_damaged:
                 preprocessed.may_hold_rivals += parsed.unparsed[-1:]
+        unit.evaluator.lacks_library_headers = bool(preprocessed.may_hold_rivals)
         lost = (item.kind in ("missing_header", "ambiguous_header") for item in preprocessed.unread)
         unit.evaluator.lacks_own_headers = bool(preprocessed.may_hold_rivals) or any(lost)
         return unit

@@ -183,13 +183,15 @@ class Lowering(StatementLowering):
                     declared, rest = ir.Builtin("(function)"), self.declare(declared, field(rest, "declarator"))[1]
                 found.append(ir.Alias("" if rest is None else text_of(rest), self.site(node), declared))
             elif node.type == "function_definition" or (not is_local and self._declares_function(node, declarator)):
-                found.append(self._function(node, declarator, heads))
+                found.append(self._function(node, _without_value(declarator), heads))
+                if _has_empty_body(node, declarator):
+                    found[-1].lower_body = lambda: ([], ir.Block([]))  # type: ignore[attr-defined]
             else:
                 found.append(self._variable(node, declarator, base, heads))
         return found
 
     def _declares_function(self, node: Node, declarator: Node) -> bool:
-        rest = self.declare(ir.Auto(), declarator)[1]
+        rest = self.declare(ir.Auto(), _without_value(declarator))[1]
         if rest is None or node.child_by_field_name("type") is None:
             return True
         return rest.type == "function_declarator" and field(rest, "declarator").type != "parenthesized_declarator"
@@ -287,6 +289,16 @@ class Lowering(StatementLowering):
                 variables.append(ir.Variable(text_of(capture), function.site, declared, self.lower(capture)))
         by_value = any(capture.text == b"=" for capture in captures.named_children)
         return ir.Lambda(function, by_value, variables)
+
+
+def _without_value(declarator: Node) -> Node:
+    return field(declarator, "declarator") if declarator.type == "init_declarator" else declarator
+
+
+def _has_empty_body(node: Node, declarator: Node) -> bool:
+    """`void f() {};` comes back as a declaration with an initializer."""
+    value = declarator.child_by_field_name("value") or node.child_by_field_name("default_value")
+    return value is not None and value.type == "initializer_list"
 
 
 def _marks(node: Node) -> tuple[str, ...]:

@@ -163,15 +163,15 @@ class ExpressionLowering(ABC):
             return base
         if rest.type.endswith("function_declarator"):
             callee = self._reread(base, rest.child_by_field_name("declarator"))
-            return ir.Call(callee, self.lower_all(field(rest, "parameters")), getattr(base, "site", self.site(rest)))
+            return _call(callee, self.lower_all(field(rest, "parameters")), getattr(base, "site", self.site(rest)))
         if rest.type == "variadic_declarator":
             return ir.Expand(base)
-        return ir.Call(base, [self.lower(rest)], self.site(rest))  # `f(x)` read as a parenthesized declarator
+        return _call(base, [self.lower(rest)], self.site(rest))  # `f(x)` read as a parenthesized declarator
 
     def _declarator_as_value(self, node: Node) -> ir.Node:
         if node.type == "function_declarator":
             callee = self._declarator_as_value(field(node, "declarator"))
-            return ir.Call(callee, self.lower_all(field(node, "parameters")), self.site(node))
+            return _call(callee, self.lower_all(field(node, "parameters")), self.site(node))
         if node.type == "array_declarator":
             return ir.Index(
                 self._declarator_as_value(field(node, "declarator")), self.optional(node, "size"), self.site(node)
@@ -329,8 +329,6 @@ class ExpressionLowering(ABC):
         callee, args = self.lower(field(node, "function")), self.lower_all(field(node, "arguments"))
         name = callee.member if isinstance(callee, ir.Field) else callee
         if isinstance(name, ir.Name) and name.args:
-            if name.name in _CASTS and len(args) == 1:
-                return ir.Cast(name.args[0], args[0], name.site)
             mended = self._mend_comparison(callee, name, args, field(node, "function"))
             if mended is not None:
                 return mended
@@ -338,7 +336,7 @@ class ExpressionLowering(ABC):
             config = callee.args[0]
             if isinstance(config, ir.Call) and isinstance(config.callee, ir.Name) and config.callee.name == LAUNCH:
                 return ir.Call(callee.callee, args, callee.site, config.args)
-        return ir.Call(callee, args, self.site(node))
+        return _call(callee, args, self.site(node))
 
     def _mend_comparison(self, callee: ir.Node, name: ir.Name, args: list[ir.Node], source: Node) -> ir.Node | None:
         """`i < get<0>(s)` comes back as the template `i` with the argument `get < 0`."""
@@ -427,6 +425,12 @@ class ExpressionLowering(ABC):
 
     def _lambda_expression(self, node: Node) -> ir.Node:
         return self.lambda_(node)
+
+
+def _call(callee: ir.Node, args: list[ir.Node], site: Site) -> ir.Node:
+    if isinstance(callee, ir.Name) and callee.name in _CASTS and callee.args and len(args) == 1:
+        return ir.Cast(callee.args[0], args[0], site)
+    return ir.Call(callee, args, site)
 
 
 def _comma_list(node: ir.Node) -> list[ir.Node]:

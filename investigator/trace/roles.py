@@ -7,6 +7,7 @@ from investigator.findings import Role
 from investigator.semantics.scopes import Template
 from investigator.semantics.types import Class, Opaque, Pack, Type
 from investigator.semantics.templates import positional
+from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
 KERNEL: Role = "kernel_specialization"
@@ -26,10 +27,20 @@ def role_by_name(qualified_name: str, path: str = "") -> Role | None:
     patterns = VOCABULARY.roles
     homes = [*namespaces[-1:], *path.split("/")[-2:-1]]
     is_in_kernels = any(patterns[KERNEL].home.search(home) for home in homes)
+    if VOCABULARY.not_a_member.search(name):
+        return None
     role = next((role for role, pattern in patterns.items() if pattern.name.search(name)), None)
     if is_in_kernels and (role is None or "Kernel" in name):
         return KERNEL
     return cast("Role | None", role)
+
+
+@cache
+def role_of_template(qualified_name: str, declaration: ir.Class) -> Role | None:
+    """A class that is called a kernel and takes a BlockMmad is one, wherever it is defined."""
+    takes_mmad = any(VOCABULARY.roles[MMAD].slot.search(parameter.name) for parameter in declaration.template or ())
+    role = role_by_name(qualified_name, declaration.site.path)
+    return KERNEL if role is None and takes_mmad and "Kernel" in declaration.name else role
 
 
 def role_of(of: Type) -> Role | None:
@@ -37,7 +48,7 @@ def role_of(of: Type) -> Role | None:
         template = of.template
         if template.is_prelude or template.is_api or template.primary.scope.owner is not None:
             return None
-        return role_by_name(template.qualified_name, template.primary.declaration.site.path)
+        return role_of_template(template.qualified_name, template.primary.declaration)
     if isinstance(of, Opaque) and "{}" not in of.name and of.name.split("::")[0] not in VOCABULARY.sdk.namespaces:
         return role_by_name(of.name)
     return None

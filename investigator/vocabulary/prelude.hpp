@@ -79,8 +79,10 @@ template <class T, size_t N> struct array {
 };
 template <bool B, class T = void> struct enable_if { using type = enable_if_t<B, T>; };
 template <bool B, class T, class F> struct conditional { using type = conditional_t<B, T, F>; };
-template <size_t I, class T> struct tuple_element { using type = tuple_element_t<I, T>; };
-template <class T> struct tuple_size : integral_constant<size_t, tuple_size_v<T>> {};
+template <size_t I, class T, class = void> struct tuple_element;
+template <size_t I, class T> struct tuple_element<I, T, enable_if_t<is_tuple_v<T>>> { using type = tuple_element_t<I, T>; };
+template <class T, class = void> struct tuple_size;
+template <class T> struct tuple_size<T, enable_if_t<is_tuple_v<T>>> : integral_constant<size_t, tuple_size_v<T>> {};
 template <class T> struct type_identity { using type = T; };
 template <class... Bs> struct conjunction : true_type {};
 template <class B, class... Bs> struct conjunction<B, Bs...> : conditional_t<B::value, conjunction<Bs...>, false_type> {};
@@ -110,6 +112,8 @@ using namespace ::std;
 void get(); void make_tuple();
 template <class... Ts> struct tuple {};
 template <size_t V> using Int = integral_constant<size_t, V>;
+template <class T, class U> constexpr auto ceil_division(const T& a, const U& b) { return (a + b - Int<1>{}) / b; }
+template <class T, class U> constexpr auto ceil_align(const T& a, const U& b) { return ceil_division(a, b) * b; }
 template <auto V, class T> struct is_constant : false_type {};
 template <auto V, class T, T W> struct is_constant<V, integral_constant<T, W>> : bool_constant<V == W> {};
 }
