@@ -24,7 +24,6 @@ class IncludeFinder:
     def __init__(self, tree: SourceTree, include_dirs: tuple[str, ...] = ()) -> None:
         self.tree = tree
         self.include_dirs = include_dirs
-        self.roots: set[str] = set()  # the include roots that have served so far
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in sorted({*tree.files, *tree.links}):
             self._by_name[posixpath.basename(path)].append(path)
@@ -36,6 +35,12 @@ class IncludeFinder:
             self._found[key] = self._search(*key)
         return self._found[key]
 
+    @staticmethod
+    def root_of(includer: str, text: str, found: str) -> str:
+        """The include root under which a header was found; nothing if it lies beside its includer."""
+        root = found.removesuffix(text)
+        return "" if root in (found, includer[: includer.rfind("/") + 1]) else root.rstrip("/") or "."
+
     def _at(self, folder: str, text: str) -> str | None:
         path = self.tree.follow(posixpath.normpath(posixpath.join(folder, text)))
         return path if path in self.tree.files else None
@@ -45,7 +50,6 @@ class IncludeFinder:
             return path
         for root in self.include_dirs:
             if path := self._at(root, text):
-                self.roots.add(root)
                 return path
         tail = posixpath.normpath(text)
         is_sdk = bool(VOCABULARY.headers.sdk.search(tail))
@@ -65,7 +69,6 @@ class IncludeFinder:
         if len({self.tree.follow(p) for p in nearest}) > 1:
             reason = f"equally near files match: {', '.join(nearest[:4])}; choose one with -I"
             return Absent("ambiguous_header", reason, any(VOCABULARY.paths.library.search(p) for p in nearest))
-        self.roots.add(nearest[0].removesuffix(tail).rstrip("/") or ".")
         return self.tree.follow(nearest[0])
 
     def _absent(self, folder: str, tail: str, is_sdk: bool) -> Absent:

@@ -18,10 +18,6 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def digest_of(path: Path) -> str:
-    return hashlib.blake2b(path.read_bytes(), digest_size=16).hexdigest()
-
-
 class UnreadableError(Exception):
     """A listed file has no text to give; the message says why."""
 
@@ -35,6 +31,7 @@ class SourceTree:
         self.folders: set[str] = set()
         self.links: dict[str, str] = {}  # a link inside the checkout, and what it points to
         self.skipped: list[Unread] = []
+        self._seen: dict[str, tuple[str, int, int]] = {}  # digest, size and time of change
         self._list("")
         self.skipped.sort(key=lambda item: item.name)
         self.absent_submodules = self._absent_submodules()
@@ -50,6 +47,35 @@ class SourceTree:
             return read_text(file)
         except OSError as error:
             raise UnreadableError(error.strerror or "cannot be read") from error
+
+    def data(self, path: str) -> bytes:
+        """A file's bytes, or none if it is unreadable or too large. Its digest is taken on the way."""
+        try:
+            status = (self.root / path).stat()
+            data = (self.root / path).read_bytes() if status.st_size <= MAX_FILE_BYTES else b""
+            self._seen[path] = (hashlib.blake2b(data, digest_size=16).hexdigest(), status.st_size, status.st_mtime_ns)
+        except OSError:
+            self._seen[path] = ("unreadable", 0, 0)
+            return b""
+        return data
+
+    def digest(self, path: str) -> str:
+        if path not in self._seen:
+            self.data(path)
+        return self._seen[path][0]
+
+    def size(self, path: str) -> int:
+        self.digest(path)
+        return self._seen[path][1]
+
+    def changed_while_read(self) -> bool:
+        try:
+            return any(
+                stamp and os.stat(f"{self.root}/{path}").st_mtime_ns != stamp
+                for path, (_, _, stamp) in self._seen.items()
+            )
+        except OSError:
+            return True
 
     def follow(self, path: str) -> str:
         """The path with the checkout's own symbolic links resolved."""

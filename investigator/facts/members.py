@@ -87,6 +87,13 @@ class MemberFinder:
         self.ev, self.trace, self.run, self.may_hold_rivals = ev, trace, run, may_hold_rivals
         self.result = Assembly()
 
+    @classmethod
+    def lone(cls, ev: Evaluator, of: Type, site: Site, may_hold_rivals: list[Unread]) -> Member:
+        """One class judged as a member would be, outside any assembly."""
+        finder = cls(ev, None, Run(), may_hold_rivals)  # type: ignore[arg-type]
+        finder._add(roles.role_of(of) or KERNEL, of, site)
+        return finder.result.members[0]
+
     def find(self) -> Assembly:
         run, entry = self.run, self.trace.entry
         entry_site = entry.declaration.site

@@ -291,7 +291,7 @@ def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
     elif isinstance(outer, types.Enum):
         found = outer.enumerators.get(node.name)
     elif isinstance(outer, Opaque | Variable):
-        return lookup.opaque_member(ev, outer, node.name)
+        return lookup.opaque_member(ev, outer, node.name, node.site)
     else:
         found = None
     if found is None:

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from investigator.findings import Site
 from investigator.semantics import classes, entities
 from investigator.semantics.scopes import PRELUDE_PATH, Function, Namespace, Overloads, Scope
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, parts_of
 from investigator.syntax import ir
+from investigator.vocabulary import VOCABULARY
 
 EVERYWHERE = 1 << 60  # a position that sees every declaration
 
@@ -112,18 +114,27 @@ def not_found(ev: Evaluator, node: ir.Name, namespace: Namespace | None) -> Opaq
     text = f"{namespace.qualified_name}::{node.name}".lstrip(":") if namespace else node.name
     is_global = namespace is None or namespace.parent is None
     if namespace is None or namespace.is_open:
+        if is_global and node.name in VOCABULARY.library_namespaces:
+            return _undeclared(ev, text, node.site)
         if is_global and ev.lacks_own_headers:
             return ev.opaque(
                 text, None, VAGUE, f"{text} is not declared, and a header of the checkout is missing", node.site
             )
         return ev.opaque(text)
-    ev.undeclared.setdefault(text, node.site)
-    return ev.undecided(text, f"{text} is not declared in any header that the file includes", node.site)
+    return _undeclared(ev, text, node.site)
 
 
-def opaque_member(ev: Evaluator, outer: Type, name: str) -> Opaque:
+def _undeclared(ev: Evaluator, text: str, site: Site | None) -> Opaque:
+    if site is not None:
+        ev.undeclared.setdefault(text, site)
+    return ev.undecided(text, f"{text} is not declared in any header that the file includes", site)
+
+
+def opaque_member(ev: Evaluator, outer: Type, name: str, site: Site | None = None) -> Opaque:
     if isinstance(outer, Opaque) and outer.args is None and not outer.is_vague:
         return ev.opaque(f"{outer.name}::{name}")
+    if isinstance(outer, Opaque) and outer.args is None and outer.name in ev.undeclared:
+        return _undeclared(ev, f"{outer.name}::{name}", site or outer.site)
     is_pattern = isinstance(outer, Variable) or outer.flags & DEPENDENT
     return ev.opaque("{}::" + name, (outer,), DEPENDENT if is_pattern else VAGUE)
 

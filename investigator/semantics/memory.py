@@ -13,7 +13,19 @@ from investigator.findings import Site
 from investigator.semantics import classes, types
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import NOTHING, Carried, Cell, Guard, Place, Term, negated, number, select, unknown
+from investigator.semantics.values import (
+    NOTHING,
+    Carried,
+    Cell,
+    Guard,
+    Place,
+    Term,
+    label,
+    negated,
+    number,
+    select,
+    unknown,
+)
 
 ANY_INDEX = "[*]"  # the element written through an index that is not constant
 MAX_LISTED_ELEMENTS = 32
@@ -218,7 +230,7 @@ def merge(ev: Evaluator, condition: Term, then: Writes, otherwise: Writes) -> No
                 continue
         site = a[1] if a is not before else b[1]
         value = select(condition, a[0], b[0])
-        value.label = value.label or cell.name
+        label(value, cell.name)
         store(ev, cell, value, site, a[2] if a[2] == b[2] else tuple(dict.fromkeys(a[2] + b[2])))
 
 

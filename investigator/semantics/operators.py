@@ -9,7 +9,7 @@ from investigator.semantics import calls, classes, comparison, expressions, memo
 from investigator.semantics.scopes import Callee, Scope
 from investigator.semantics.state import DOUBT, HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import Basic, Class, Constant, Expansion, Opaque, Type
-from investigator.semantics.values import Braced, Cell, Place, Term, alternatives, negated, number, unknown
+from investigator.semantics.values import Braced, Cell, Place, Term, alternatives, label, negated, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.vocabulary import VOCABULARY
@@ -194,7 +194,7 @@ def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
                 memory.assign(ev, memory.field(ev, cell, key, part), memory.field(ev, source, key, part), site, True)
         return
     memory.store(ev, cell, objects.convert(ev, value, of, site), site)
-    cell.value.label = cell.value.label or cell.name
+    label(cell.value, cell.name)
     if cell.is_member:
         ev.observer.stored(cell, site)
 

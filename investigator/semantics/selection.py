@@ -73,7 +73,9 @@ def choose(ev: Evaluator, template: Template, args: tuple[Type, ...], cls: Class
     bound = best[0].bound if best else templates.positional(template.parameters or [], args)
     if isinstance(declaration, ir.Class) and declaration.lower_members is None:
         reason = f"{template.name} is declared but not defined for these arguments"
-        return Selection(None, outer, "unknown", reason, matches, best, template.is_prelude or not ev.lacks_library_headers)
+        return Selection(
+            None, outer, "unknown", reason, matches, best, template.is_prelude or not ev.lacks_library_headers
+        )
     return Selection(declaration, Scope(bound, scope, cls), "resolved", "", matches, best)
 
 

@@ -33,7 +33,7 @@ from investigator.semantics.state import (
     LimitError,
 )
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import Braced, Place, Term, negated, number, unknown
+from investigator.semantics.values import Braced, Place, Term, label, negated, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD
 
@@ -142,7 +142,7 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
         place = Place(of, objects.construct(ev, of, args, node.site), const, space)
         place.cell.name = node.name
     _name_pointee(place.cell.value, node.name, ev)
-    place.cell.value.label = place.cell.value.label or node.name
+    label(place.cell.value, node.name)
     if node.is_constexpr and place.cell.value.op == "const":
         place.cell.value = number(place.cell.value.const or 0, place.cell.value.type, node.name)
     if node.is_static and not place.const and ev.frame.function is not None:
@@ -314,7 +314,12 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
 def _is_elementwise(loop: ir.Loop) -> bool:
     """A counted loop that only assigns elements is worth unrolling: each then keeps its own origin."""
     body = getattr(loop.body, "statements", ())
-    return loop.step is not None and len(body) == 1 and isinstance(body[0], ir.Assign) and isinstance(body[0].target, ir.Index)
+    return (
+        loop.step is not None
+        and len(body) == 1
+        and isinstance(body[0], ir.Assign)
+        and isinstance(body[0].target, ir.Index)
+    )
 
 
 def _absorbed(ev: Evaluator, run: Callable[[], Flow]) -> Flow:

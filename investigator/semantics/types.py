@@ -183,7 +183,8 @@ def qualified(base: Type, const: bool, space: str = "") -> Type:
 def array(of: Type, length: Type | None) -> Type:
     """Qualifiers of the elements become the array's."""
     base, const, space = split(of)
-    return qualified(_interned(length or base, ("[]", base), Array, base, length), const, space)
+    holder = length if length is not None and length.flags else base  # so that it dies with its unit
+    return qualified(_interned(holder, ("[]", base, length), Array, base, length), const, space)
 
 
 def constant(value: float, of: Type) -> Constant:

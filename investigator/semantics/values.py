@@ -117,6 +117,12 @@ NOTHING = Term("uninitialized", types.VOID)
 ZERO = Term("zero", types.UNKNOWN)
 
 
+def label(term: Term, name: str) -> None:
+    """Remember the first variable that holds a computed value. Terms with no operands may be shared."""
+    if term.args and not term.label:
+        term.label = name
+
+
 def negated(term: Term) -> Term:
     if term.const is not None:
         return number(int(not term.const), types.BOOL)

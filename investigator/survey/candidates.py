@@ -52,6 +52,10 @@ class Draft:
         members = tuple((m.role, m.status, m.symbol, m.site, m.schedule_type) for m in self.members)
         return self.entry.site, self.entry.symbol, members, bool(self.gaps)
 
+    @property
+    def kernel_type(self) -> str:
+        return self.instantiations[0].kernel_type if self.instantiations else ""
+
     def absorb(self, other: "Draft") -> None:
         """Take in another draft with the same key."""
         rows = {(row.template_arguments, row.kernel_type): i for i, row in enumerate(self.instantiations)}
@@ -82,6 +86,28 @@ def merge_into(drafts: dict[Any, Draft], draft: Draft) -> None:
     known = drafts.setdefault(draft.key, draft)
     if known is not draft:
         known.absorb(draft)
+
+
+def join_cores(first: list[Draft], second: list[Draft]) -> list[Draft]:
+    """One instantiation as two preprocessings see it, one per core type: a member that either builds is a member."""
+    joined = {draft.kernel_type: draft for draft in first}
+    for draft in second:
+        other = joined.setdefault(draft.kernel_type, draft)
+        if other is draft:
+            continue
+        pair = [d for d in (other, draft) if not any("no call of it" in gap.reason for gap in d.gaps)] or [other]
+        every = [member for d in pair for member in d.members]
+        built = {m.role for m in every if m.status != "not_applicable"}
+        kept = {(m.role, m.symbol, m.site): m for m in every if m.status != "not_applicable" or m.role not in built}
+        order = list(dict.fromkeys(member.role for member in every))
+        keys = sorted(kept, key=lambda key: order.index(key[0]))
+        whole = Draft(other.entry, other.witness_kind, tuple(kept[key] for key in keys))
+        for d in pair:
+            moved = [keys.index(key) if (key := (m.role, m.symbol, m.site)) in kept else 0 for m in d.members]
+            d.choices = {(moved[index], choice): mask for (index, choice), mask in d.choices.items()}
+            whole.absorb(d)
+        joined[draft.kernel_type] = whole
+    return list(joined.values())
 
 
 def without_redundant_conditions(facts: list[Fact]) -> list[Fact]:

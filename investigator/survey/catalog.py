@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from investigator.facts.choices import condition_of
 from investigator.findings import CatalogItem, Role
-from investigator.survey.entries import UnitResult
+from investigator.survey.reading import note_reading
+from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell, spell_head
@@ -22,38 +23,27 @@ def is_catalogued(path: str) -> bool:
     )
 
 
-def catalogue_header(sources: Sources, path: str) -> UnitResult:
-    result = UnitResult()
+def catalogue_header(sources: Sources, path: str) -> JobResult:
+    result = JobResult()
     preprocessed = sources.preprocess(path)
     if preprocessed.files:
-        result.catalog = list(_items(sources.parse(preprocessed.root).declarations, ""))
-    result.note_reading(sources, preprocessed)
+        result.catalog = list(_items(sources.parse(preprocessed.root).declarations))
+    note_reading(result, sources, preprocessed, preprocessed.files[:1])
     return result
 
 
-def _items(declarations: list[ir.Declaration], prefix: str) -> Iterator[CatalogItem]:
-    for declaration in declarations:
-        if isinstance(declaration, ir.Namespace):
-            yield from _items(
-                declaration.declarations, prefix + (f"{declaration.name}::" if declaration.name[0] != "(" else "")
+def _items(declarations: list[ir.Declaration]) -> Iterator[CatalogItem]:
+    for symbol, declaration in ir.flattened(declarations):
+        if not isinstance(declaration, ir.Class) or declaration.lower_members is None:
+            continue
+        role = _role(declaration, symbol)
+        if role is not None:
+            condition = spell(next(filter(None, map(condition_of, declaration.pattern or ())), None))
+            parameters = tuple(parameter.name for parameter in declaration.template or ())
+            head, is_specialization = spell_head(declaration), declaration.pattern is not None
+            yield CatalogItem(
+                role, symbol, declaration.site, head, is_specialization, condition, parameters, _params(declaration)
             )
-        elif isinstance(declaration, ir.Class) and declaration.lower_members is not None:
-            symbol = prefix + declaration.name
-            role = _role(declaration, symbol)
-            if role is not None:
-                condition = next(filter(None, map(condition_of, declaration.pattern or ())), None)
-                parameters = tuple(parameter.name for parameter in declaration.template or ())
-                is_specialization = declaration.pattern is not None
-                yield CatalogItem(
-                    role,
-                    symbol,
-                    declaration.site,
-                    spell_head(declaration),
-                    is_specialization,
-                    spell(condition),
-                    parameters,
-                    _params(declaration),
-                )
 
 
 def _role(declaration: ir.Class, symbol: str) -> Role | None:

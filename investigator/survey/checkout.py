@@ -1,105 +1,115 @@
-"""Plan the survey of a whole checkout, and put its units' results together."""
+"""Plan the survey of a whole checkout, and put its jobs' results together."""
 
+import pickle
 import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, UnreadableError, digest_of
+from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from investigator.findings import Build, Site, SourceFile, Survey, Unread
+from investigator.survey.cache import JobCache
 from investigator.survey.candidates import Draft, candidate_order, finish, merge_into
 from investigator.survey.catalog import is_catalogued
-from investigator.survey.entries import UnitResult
+from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
-from investigator.survey.workers import Job, run_jobs
+from investigator.survey.workers import Job, evaluating, run_jobs
 
-_INCLUDED_SOURCE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|asc|cce))"', re.MULTILINE)
-
-
-def survey(source_root: Path, build: Build, progress: Callable[[int, int], None] | None = None) -> Survey:
-    sources = Sources(source_root, build)
-    headers = sources.tree.with_suffix(HEADER_SUFFIXES)
-    jobs = [Job("unit", path) for path in _roots(sources)] + [
-        Job("catalog", path) for path in headers if is_catalogued(path)
-    ]
-    results = run_jobs(sources, jobs, progress)
-    reached = {path for job, result in results if job.kind == "unit" for path in result.files}
-    orphans = [
-        Job("unit", path)
-        for path in sources.tree.with_suffix(HEADER_SUFFIXES + SOURCE_SUFFIXES)
-        if path not in reached and "__global__" in _text(sources, path)
-    ]
-    return _combine(sources, [result for _, result in results + run_jobs(sources, orphans, None)])
+Progress = Callable[[int, int], None]
+FEW_UNITS = 16  # with no more than this, one unit may be most of the work, so each is split in two
+_INCLUDED_SOURCE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|asc|cce))"')
 
 
-def _text(sources: Sources, path: str) -> str:
-    try:
-        return sources.tree.text(path)
-    except UnreadableError:
-        return ""
+def survey(source_root: Path, build: Build, progress: Progress | None = None) -> Survey:
+    with evaluating():
+        sources = Sources(source_root, build)
+        cache = JobCache(sources, build)
+        every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
+        included, with_entries = _scan(sources, every)
+        roots = [path for path in every if path.lower().endswith(SOURCE_SUFFIXES) and path not in included]
+        shares = [(0, 2), (1, 2)] if len(roots) <= FEW_UNITS else [(0, 1)]
+        jobs = [Job("unit", path, share) for path in roots for share in shares]
+        units = len(jobs)
+        jobs += [
+            Job("catalog", path) for path in every if path.lower().endswith(HEADER_SUFFIXES) and is_catalogued(path)
+        ]
+        results = _results(sources, cache, jobs, progress)
+        reached = {path for result in results[:units] for path in result.includes}
+        results += _results(sources, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
+        cache.save()
+        return _combine(sources, results)
 
 
-def _roots(sources: Sources) -> list[str]:
-    """The source files that no other source file includes."""
-    paths = sources.tree.with_suffix(SOURCE_SUFFIXES)
-    included = set()
+def _scan(sources: Sources, paths: list[str]) -> tuple[set[object], list[str]]:
+    """The source files that another file includes, and the files that mention an entry."""
+    included: set[object] = set()
+    with_entries = []
     for path in paths:
-        names = _INCLUDED_SOURCE.findall(_text(sources, path))
-        included |= {sources.finder.find(path, name, False, True) for name in names} - {path}
-    return [path for path in paths if path not in included]
+        data = sources.tree.data(path)
+        for name in _INCLUDED_SOURCE.findall(data) if path.lower().endswith(SOURCE_SUFFIXES) else ():
+            included |= {sources.finder.find(path, name.decode(errors="replace"), False, True)} - {path}
+        if b"__global__" in data:
+            with_entries.append(path)
+    return included, with_entries
 
 
-def _combine(sources: Sources, results: list[UnitResult]) -> Survey:
+def _results(sources: Sources, cache: JobCache, jobs: list[Job], progress: Progress | None) -> list[JobResult]:
+    known = [cache.get(job) for job in jobs]
+    fresh = run_jobs(sources, [job for job, data in zip(jobs, known, strict=True) if data is None])
+    results = []
+    for job, data in zip(jobs, known, strict=True):
+        pickled = data or next(fresh)
+        results.append(pickle.loads(pickled))
+        if data is None:
+            cache.put(job, results[-1].consulted, pickled)
+        if progress:
+            progress(len(results), len(jobs))
+    return results
+
+
+def _combine(sources: Sources, results: list[JobResult]) -> Survey:
     drafts: dict[Any, Draft] = {}
-    files: dict[str, bool | None] = {}
+    is_clean: dict[str, bool] = {}
     includes: dict[str, set[str]] = defaultdict(set)
     for result in results:
         for draft in result.drafts.values():
             merge_into(drafts, draft)
-        for path, is_clean in result.files.items():
-            known = files.get(path)
-            files[path] = is_clean if known is None else known and is_clean is not False
-        for includer, included in result.edges:
-            includes[includer].add(included)
-    launched = {d.entry.site for d in drafts.values() if d.witness_kind not in ("entry", "none")}
-    instantiated = {d.entry.site for d in drafts.values() if d.instantiations}
-    kept = [
-        d
-        for d in drafts.values()
-        if d.witness_kind not in ("entry", "none")
-        or d.entry.site not in (launched if d.instantiations else instantiated)
-    ]
-    candidates = sorted(map(finish, kept), key=candidate_order)
+        for path, parsed_cleanly in result.parsed_cleanly.items():
+            is_clean[path] = parsed_cleanly and is_clean.get(path, True)
+        for path, included in result.includes.items():
+            includes[path].update(included)
+    candidates = sorted(map(finish, _witnessed(list(drafts.values()))), key=candidate_order)
     in_scope = {candidate.entry.site for candidate in candidates}
     skipped = {entry.site: entry for result in results for entry in result.skipped if entry.site not in in_scope}
+    hidden = {item for result in results for item in result.hidden}
     return Survey(
         candidates=tuple(candidates),
         skipped_entries=tuple(skipped[site] for site in sorted(skipped)),
-        catalog=tuple(
-            sorted({item for result in results for item in result.catalog}, key=lambda item: (item.site, item.head))
-        ),
+        catalog=tuple(sorted({item for result in results for item in result.catalog}, key=lambda i: (i.site, i.head))),
         files=tuple(
-            SourceFile(p, digest_of(sources.tree.root / p), tuple(sorted(includes[p])), files[p]) for p in sorted(files)
+            SourceFile(p, sources.tree.digest(p), tuple(sorted(includes[p])), is_clean.get(p)) for p in sorted(includes)
         ),
         include_roots=tuple(sorted({root for result in results for root in result.include_roots})),
-        hidden=tuple(
-            sorted(
-                {item for result in results for item in result.hidden}, key=lambda h: (h.macro, h.site, h.hides, h.flag)
-            )
-        ),
-        unread=_first_of_each(sources, [item for result in results for item in result.unread]),
+        hidden=tuple(sorted(hidden, key=lambda item: (item.macro, item.site, item.hides, item.flag))),
+        unread=_first_of_each({*(item for result in results for item in result.unread), *sources.tree.skipped}),
         external_names=tuple(sorted({name for result in results for name in result.external_names})),
     )
 
 
-def _first_of_each(sources: Sources, unread: list[Unread]) -> tuple[Unread, ...]:
+def _witnessed(drafts: list[Draft]) -> list[Draft]:
+    """Without the drafts from units that only declare an entry which another unit launches."""
+    strength = {"none": 0, "entry": 1}
+    best: dict[Site, int] = defaultdict(int)
+    for draft in drafts:
+        best[draft.entry.site] = max(best[draft.entry.site], strength.get(draft.witness_kind, 2))
+    return [draft for draft in drafts if strength.get(draft.witness_kind, 2) == best[draft.entry.site]]
+
+
+def _first_of_each(unread: set[Unread]) -> tuple[Unread, ...]:
     """Each missing header once, at its first include; every other gap at its own line."""
     found: dict[Any, Unread] = {}
-    for item in sorted(
-        {*unread, *sources.tree.skipped}, key=lambda u: (u.kind, u.name, u.site or Site("", 0), u.reason)
-    ):
-        found.setdefault(
-            (item.kind, item.name, item.reason, item.site if item.kind in ("unparsed_region", "limit") else None), item
-        )
+    for item in sorted(unread, key=lambda u: (u.kind, u.name, u.site or Site("", 0), u.reason)):
+        place = item.site if item.kind in ("unparsed_region", "limit") else None
+        found.setdefault((item.kind, item.name, item.reason, place), item)
     return tuple(found.values())

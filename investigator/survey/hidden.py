@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from investigator.findings import HiddenCode, Site, SkippedEntry
 from investigator.survey.sources import Sources
 from investigator.syntax import conditions
 from investigator.syntax.macros import Expander, Macro
-from investigator.syntax.preprocessor import Preprocessed, Skipped
+from investigator.syntax.preprocessor import Skipped
 from investigator.syntax.scanner import Code, Scanned
 
 Hides = Literal["entry", "launch", "specialization"]
@@ -20,29 +20,30 @@ _SIGNS: dict[Hides, re.Pattern[str]] = {
 }
 
 
-def hidden_code(sources: Sources, preprocessed: Preprocessed) -> tuple[list[HiddenCode], list[SkippedEntry]]:
-    hidden, skipped = [], []
-    for arm in preprocessed.skipped:
-        key = (arm.tests[-1], *sorted(arm.macros.items(), key=lambda item: item[0]))
-        if key not in sources.memo:
-            sources.memo[key] = _examine(sources, arm, preprocessed.macros)
-        hidden += sources.memo[key][0]
-        skipped += sources.memo[key][1]
-    return hidden, skipped
+class Examined(NamedTuple):
+    hidden: list[HiddenCode]
+    skipped: list[SkippedEntry]
+    consulted: list[str]  # the headers that the arm includes
 
 
-def _examine(sources: Sources, arm: Skipped, macros: dict[str, Macro]) -> tuple[list[HiddenCode], list[SkippedEntry]]:
-    signs = _signs(sources, arm, macros)
-    if not signs:
-        return [], []
-    flags = _revealing_flags(arm)
-    hidden = [HiddenCode(name, hides, site, " ".join(flags.values())) for name in flags for hides, site, _ in signs]
-    is_arch = ARCH in arm.names and not flags
-    reason = "it is built only for another architecture"
-    return hidden, [SkippedEntry(name, site, reason) for hides, site, name in signs if hides == "entry" and is_arch]
+def examine(sources: Sources, arm: Skipped, macros: dict[str, Macro]) -> Examined:
+    used = [macros[word] for part in arm.parts if isinstance(part, Code) for word in part.words.intersection(macros)]
+    key = (arm.tests[-1], frozenset(arm.macros.values()), frozenset(used))
+    if key not in sources.memo:
+        consulted: list[str] = []
+        signs = _signs(sources, arm, macros, consulted)
+        flags = _revealing_flags(arm) if signs else {}
+        hidden = [HiddenCode(name, hides, site, " ".join(flags.values())) for name in flags for hides, site, _ in signs]
+        entries = [(name, site) for hides, site, name in signs if hides == "entry" and ARCH in arm.names and not flags]
+        skipped = [SkippedEntry(name, site, "it is built only for another architecture") for name, site in entries]
+        sources.memo[key] = Examined(hidden, skipped, consulted)
+    found: Examined = sources.memo[key]
+    return found
 
 
-def _signs(sources: Sources, arm: Skipped, macros: dict[str, Macro]) -> list[tuple[Hides, Site, str]]:
+def _signs(
+    sources: Sources, arm: Skipped, macros: dict[str, Macro], consulted: list[str]
+) -> list[tuple[Hides, Site, str]]:
     """What an arm holds, directly or in a header that it includes."""
     found: list[tuple[Hides, Site, str]] = []
     for part in arm.parts:
@@ -54,6 +55,7 @@ def _signs(sources: Sources, arm: Skipped, macros: dict[str, Macro]) -> list[tup
                     found.append((hides, Site(arm.path, line), sign[1] if hides == "entry" else ""))
         elif part.keyword == "include" and len(part.text) > 2:
             path = sources.finder.find(arm.path, part.text[1:-1], part.text[0] == "<", False)
+            consulted += [path] if isinstance(path, str) else []
             scanned = sources.preprocessor.scan(path) if isinstance(path, str) else None
             if isinstance(scanned, Scanned) and all(hides != "specialization" for hides, _, _ in found):
                 if any(isinstance(p, Code) and _SIGNS["specialization"].search(p.text) for p in scanned.parts):

@@ -5,7 +5,7 @@ either, `f()` may be a call or a function type, `a[2]` an element or an array. L
 Class members and function bodies are lowered when first asked for. Nodes compare by identity.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal as OneOf
 
@@ -345,6 +345,17 @@ def declared_names(declaration: Declaration) -> list[str]:
     if isinstance(declaration, Enum) and not declaration.is_scoped:
         return [declaration.name, *(name for name, _ in declaration.enumerators)]
     return [declaration.name]
+
+
+def flattened(declarations: list[Declaration], prefix: str = "") -> Iterator[tuple[str, Declaration]]:
+    """A file's declarations with their qualified names, namespaces opened."""
+    for declaration in declarations:
+        if isinstance(declaration, Namespace):
+            yield from flattened(
+                declaration.declarations, prefix + f"{declaration.name}::" * (declaration.name[0] != "(")
+            )
+        else:
+            yield prefix + declaration.name, declaration
 
 
 def children(node: Node) -> list[Node]:

@@ -46,7 +46,8 @@ class Skipped(NamedTuple):
 class Preprocessed:
     root: LiveFile
     files: list[LiveFile] = field(default_factory=list)
-    edges: set[tuple[str, str]] = field(default_factory=set)
+    includes: dict[str, list[str]] = field(default_factory=dict)
+    include_roots: set[str] = field(default_factory=set)
     unread: list[Unread] = field(default_factory=list)
     may_hold_rivals: list[Unread] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -95,6 +96,7 @@ class _Run:
         self.packs = [0]
         self.result = Preprocessed(LiveFile(path), macros=self.macros)
         self._enter(self.result.root, None)
+        self.result.include_roots.discard("")
 
     def _lose(self, unread: Unread, may_hold_rival: bool = True) -> None:
         self.result.unread.append(unread)
@@ -112,6 +114,7 @@ class _Run:
             )
             return
         self.result.files.append(file)
+        self.result.includes.setdefault(file.path, [])
         self.open.append(file.path)
         file.packing.append((0, self.packs[-1]))
         stack: list[_Conditional] = []
@@ -222,7 +225,8 @@ class _Run:
         if isinstance(found, Absent):
             self._lose(Unread(found.kind, name[0][1:-1], found.reason, site), found.is_library and in_library)
             return
-        self.result.edges.add((file.path, found))
+        self.result.includes[file.path].append(found)
+        self.result.include_roots.add(self.shared.finder.root_of(file.path, name[0][1:-1], found))
         if found in self.once:
             return
         if self.open.count(found) > 1:

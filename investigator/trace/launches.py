@@ -33,6 +33,7 @@ class Launch(NamedTuple):
 @dataclass
 class Launches:
     by_instance: dict[FunctionInstance, list[Launch]] = field(default_factory=dict)
+    visited: set[FunctionInstance] = field(default_factory=set)  # the host functions walked
     troubles: list[tuple[str, Site, str]] = field(default_factory=list)
     limits: list[tuple[str, Site]] = field(default_factory=list)  # each may hide launches
 
@@ -75,7 +76,7 @@ def find_launches(unit: Unit) -> Launches:
     for declared in reversed(leading):
         try:
             for instance, this in _roots(ev, declared):
-                if instance not in finder.visited:
+                if instance not in finder.found.visited:
                     finder.walk(instance, this)
             if (
                 isinstance(declared.declaration, ir.Variable)
@@ -178,7 +179,6 @@ class _Finder(Observer):
     def __init__(self, ev: Evaluator, names: set[str]) -> None:
         self.ev, self.names = ev, names
         self.found = Launches()
-        self.visited: set[FunctionInstance] = set()
         self._counts: dict[Function, int] = {}
         self._leads: dict[Any, bool] = {}
 
@@ -216,7 +216,7 @@ class _Finder(Observer):
 
     def entered(self, frame: Frame, args: list[Place]) -> None:
         if frame.function is not None and not self.ev.guard.dead:
-            self.visited.add(frame.function)
+            self.found.visited.add(frame.function)
 
     def launched(self, entry: FunctionInstance, args: list[Any], config: list[Term], site: Site) -> None:
         sites, frame = [site], self.ev.frame

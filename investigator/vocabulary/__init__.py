@@ -66,6 +66,8 @@ class Vocabulary(msgspec.Struct):
     sdk: Sdk
     intrinsics: dict[str, list[str]]
     routing: Pattern  # type: ignore[type-arg]
+    role_words: list[str]
+    library_namespaces: list[str]
     not_a_member: Pattern  # type: ignore[type-arg]
     slots: dict[str, list[str]]
     roles: dict[str, RolePatterns]

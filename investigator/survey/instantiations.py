@@ -1,0 +1,154 @@
+"""Walk one instantiation of an entry, and draft a candidate for each kernel that it runs."""
+
+from typing import Any
+
+from msgspec import structs
+
+from investigator.facts import derive
+from investigator.facts.context import Context, in_checkout
+from investigator.facts.members import MemberFinder, kernel_runs
+from investigator.findings import Entry, Gap, Instantiation, Member, Role, Site, Unknown, WitnessKind
+from investigator.semantics import overloads, templates, types
+from investigator.semantics.scopes import Function, FunctionInstance
+from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.values import Term
+from investigator.survey.candidates import Draft, without_redundant_conditions
+from investigator.survey.sources import Sources
+from investigator.syntax.preprocessor import Preprocessed
+from investigator.trace import roles
+from investigator.trace.events import Trace
+from investigator.trace.launches import Launch, entries, find_launches
+from investigator.trace.refusals import refused_at
+from investigator.trace.walk import Recorder, walk
+from investigator.vocabulary import VOCABULARY
+
+_OPEN_ROLES: tuple[Role, ...] = (roles.KERNEL, roles.POLICY, *roles.BLOCK_ROLES, roles.PARAMS)
+_SIGNATURE_LINES = 100
+
+
+class OpenUnit:
+    """One preprocessing of a translation unit, declared and searched for launches."""
+
+    def __init__(self, sources: Sources, preprocessed: Preprocessed, cores: tuple[str, ...]) -> None:
+        self.sources, self.preprocessed, self.cores = sources, preprocessed, cores
+        self.unit = sources.declare(preprocessed)
+        self.ev = self.unit.evaluator
+        self.entries = entries(self.unit)
+        self.launches = find_launches(self.unit)
+        self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit}
+
+    def instances(self, function: Function) -> dict[tuple[str, ...], FunctionInstance]:
+        """The launched instances by their arguments' text. A plain entry has one, launched or not."""
+        found = [instance for instance in self.launches.by_instance if instance.function is function]
+        if not found and not function.declaration.template:
+            found = [stand_in(self.ev, function)]
+        return {tuple(map(types.show, instance.args)): instance for instance in found if instance}
+
+    def entry(self, function: Function) -> Entry:
+        if function not in self.shared:
+            declaration = function.declaration
+            lines = self.sources.lines_without_comments(declaration.site.path)
+            head = " ".join(lines[declaration.first_line - 1 : declaration.site.line + _SIGNATURE_LINES])
+            parameters = tuple(parameter.name for parameter in declaration.template or ())
+            signature = " ".join(head.partition("{")[0].split())
+            self.shared[function] = Entry(function.qualified_name, declaration.site, signature, parameters)
+        entry: Entry = self.shared[function]
+        return entry
+
+
+def stand_in(ev: Evaluator, function: Function) -> FunctionInstance | None:
+    """The function with an undecided argument for each template parameter; None if that is ill-formed."""
+    bound: dict[str, Any] = {}
+    for index, parameter in enumerate(function.declaration.template or ()):
+        argument = ev.undecided(parameter.name, f"{parameter.name} is a template parameter")
+        bound[templates.key_of(parameter, index)] = types.Pack((argument,)) if parameter.is_pack else argument
+    try:
+        return overloads.instantiate(ev, function, bound)
+    except IllFormedError:
+        return None
+
+
+def drafts_of(unit: OpenUnit, instance: FunctionInstance, trace: Trace | None = None) -> list[Draft]:
+    """Nothing, if the instantiation is out of scope."""
+    ev, trace, entry = unit.ev, trace or Trace(instance), unit.entry(instance.function)
+    walk(ev, trace, unit.cores)
+    launches = unit.launches.by_instance.get(instance, [])
+    kind = _witness_kind(unit.preprocessed.root.path, launches)
+    sites = tuple(dict.fromkeys(site for launch in launches for site in launch.sites if in_checkout(site)))
+    refusals = [refused_at(launch) for launch in launches]
+    row = Instantiation(
+        tuple(map(types.show, instance.args)), sites, "", refusals[0] if refusals and all(refusals) else None
+    )
+    drafts = []
+    for run in kernel_runs(ev, trace):
+        assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
+        if launches and all(launch.guard.undecided for launch in launches):
+            reason = "it is launched under a compile-time condition that is undecided"
+            assembly.gaps.append(Gap("kernel_entry", reason, sites[:1]))
+        facts = without_redundant_conditions(
+            [*assembly.rejections, *derive(Context(ev, trace, run, launches, assembly.classes, unit.shared))]
+        )
+        facts += [
+            Unknown("assembly", f"launches may be missing: {why}", (site,))
+            for why, site, code in unit.launches.troubles
+            if code in ("launch", "unparsed")
+        ]
+        members = tuple(structs.replace(member, choices=()) for member in assembly.members)
+        draft = Draft(entry, kind, members, gaps=dict.fromkeys(assembly.gaps), facts=dict.fromkeys(facts, 1))
+        draft.instantiations.append(structs.replace(row, kernel_type=types.show(run.kernel) if run.kernel else ""))
+        draft.frontier = {path for path in trace.frontier if path[0] != "("} | {m.site.path for m in members if m.site}
+        draft.choices = {(i, choice): 1 for i, member in enumerate(assembly.members) for choice in member.choices}
+        drafts.append(draft)
+    if trace.limit and not drafts:
+        drafts.append(_open_draft(entry, kind, f"the walk stopped {trace.limit}", [row]))
+    return drafts
+
+
+def _witness_kind(path: str, launches: list[Launch]) -> WitnessKind:
+    if not launches:
+        return "entry"
+    if VOCABULARY.paths.tests.search(path):
+        return "unit_test"
+    return "example" if VOCABULARY.paths.examples.search(path) else "wrapper"
+
+
+class _InScopeError(Exception):
+    """Ends a walk that only asks whether an entry could run a kernel."""
+
+
+class _ScopeProbe(Recorder):
+    def built(self, cls: types.Class, site: Site) -> None:
+        self.named(cls, site)
+
+    def named(self, named: types.Type, site: Site) -> None:
+        role = roles.role_of(named)
+        if role is not None and (role != roles.KERNEL or not isinstance(named, types.Class) or roles.slots(named)):
+            raise _InScopeError
+        if isinstance(named, types.Opaque) and named.name.startswith("{}") and named.args:
+            self.named(named.args[0], site)
+
+    def called(self, call: Term, args: list[Any]) -> None:
+        if call.info.name[0] == "." and any(args[0].type is argument for argument in self.trace.entry.args):
+            raise _InScopeError  # a template parameter is run
+
+
+def uninstantiated_draft(unit: OpenUnit, function: Function) -> list[Draft]:
+    """A candidate with no members, unless no arguments could make the entry reach a kernel or block."""
+    instance = stand_in(unit.ev, function)
+    if instance is not None:
+        trace = Trace(instance)
+        try:
+            walk(unit.ev, trace, unit.cores, _ScopeProbe)
+            if not trace.limit:
+                return []
+        except _InScopeError:
+            pass
+    return [_open_draft(unit.entry(function), "none", "no launch or unit test instantiates this entry", [])]
+
+
+def _open_draft(entry: Entry, kind: WitnessKind, reason: str, rows: list[Instantiation]) -> Draft:
+    """A candidate of which only the entry is known."""
+    members = [Member("kernel_entry", "resolved", entry.symbol, "", entry.site)]
+    members += [Member(role, "unknown", "", "", None, reason, entry.site) for role in _OPEN_ROLES]
+    gaps = [Gap("kernel_entry", reason, (entry.site,)), *(Gap(role, reason, (entry.site,)) for role in _OPEN_ROLES)]
+    return Draft(entry, kind, tuple(members), rows, dict.fromkeys(gaps), {entry.site.path})
