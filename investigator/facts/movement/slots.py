@@ -1,0 +1,148 @@
+"""Take a buffer's offset apart: its fixed part, and the counters that choose one of several slots."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from investigator.facts.movement.conditions import conjuncts
+from investigator.semantics import types
+from investigator.semantics.values import Term, number
+from investigator.trace.terms import Terms, changes, operands, plain, subterms
+
+
+class Rotation(NamedTuple):
+    """What chooses a slot."""
+
+    slots: Term
+    selector: Term
+
+
+def stored(terms: Terms, term: Term) -> Term:
+    """What was put in an array's elements, or in the arm that constants choose."""
+    while True:
+        term = plain(term)
+        if term.op == "element":
+            term = term.args[0]
+        elif is_any_element(term) and (fill := _refill(term.args[1:])):
+            term = fill
+        elif term.op == "select" and (decided := terms.known(term.args[0])) is not None:
+            term = term.args[1 if decided else 2]
+        else:
+            return term
+
+
+def is_any_element(term: Term) -> bool:
+    """Whether a term is one or another element of an array."""
+    return term.op == "select" and plain(term.args[0]).op == "unknown"
+
+
+def _refill(values: tuple[Term, ...]) -> Term | None:
+    """Of an array's initial zero and what a loop from zero puts in it, the latter."""
+    others = [value for value in values if plain(value).const != 0]
+    if len(others) != 1:
+        return None
+    counters = (term for term in subterms(others[0]) if term.op == "carried" and changes(term))
+    return others[0] if any(plain(counter.args[0]).const == 0 for counter in counters) else None
+
+
+def addends(terms: Terms, term: Term) -> Iterator[Term]:
+    term = stored(terms, term)
+    if term.op == "+":
+        for side in term.args:
+            yield from addends(terms, side)
+    elif term.op == "*" and term.args[1].const is not None and stored(terms, term.args[0]).op == "+":
+        yield from (Term("*", term.type, (part, term.args[1])) for part in addends(terms, term.args[0]))
+    elif term.const != 0:
+        yield term
+
+
+def rotations(terms: Terms, offset: Term) -> list[Rotation] | None:
+    """Each choice of a slot in an offset; None if something else makes it vary."""
+    term = plain(offset)
+    if term.const is not None or term.op in ("leaf", "external"):
+        return []
+    if term.op == "element":
+        index = plain(term.args[1])
+        return [] if terms.known(index) is not None else rotations(terms, index) or rotations(terms, term.args[0])
+    if term.op in ("&", "%") and rotations(terms, term.args[1]) == [] and rotations(terms, term.args[0]) != []:
+        count = _modulus(term)
+        return None if count is None else [Rotation(count, term)]
+    if term.op == "carried":
+        count = _bound(terms, term) or _toggled(term)
+        return None if count is None else [Rotation(count, term)]
+    if term.op == "select" and (decided := terms.known(term.args[0])) is not None:
+        return rotations(terms, term.args[1 if decided else 2])
+    if term.op in ("changed", "unknown", "load", "uninitialized") or (term.op == "call" and not term.args):
+        return None
+    found: list[Rotation] = []
+    for operand in term.args:
+        inner = rotations(terms, operand)
+        if inner is None:
+            return None
+        found += inner
+    return found
+
+
+def _modulus(term: Term) -> Term | None:
+    right = plain(term.args[1])
+    if term.op == "%":
+        return right
+    if right.const is not None:
+        count = int(right.const) + 1
+        return number(count, types.INT) if count & (count - 1) == 0 else None
+    return right.args[0] if right.op == "-" and right.args[1].const == 1 else None
+
+
+def _bound(terms: Terms, counter: Term) -> Term | None:
+    """The `n` of a loop `for (i = 0; i < n; ++i)`, where Params and constants settle it."""
+    loop = counter.info.loop
+    while loop is not None and counter.info.cell not in (loop.pending or ()):
+        loop = loop.outer_loop
+    test = plain(loop.condition) if loop and loop.condition else None
+    if test is None or test.op != "<" or plain(counter.args[0]).const != 0:
+        return None
+    left, step = plain(test.args[0]), plain(changes(counter)[0])
+    is_counted = left.op == "carried" and left.info.cell is counter.info.cell and step.op == "+"
+    return test.args[1] if is_counted and step.args[1].const == 1 and terms.is_settled_by_params(test.args[1]) else None
+
+
+def _toggled(counter: Term) -> Term | None:
+    """Two, for a variable that only flips between 0 and 1."""
+    updates = [update for update, _ in _updates(counter)]
+    is_toggle = all((u.op == "^" and u.args[1].const == 1) or (u.op == "-" and u.args[0].const == 1) for u in updates)
+    return number(2, types.INT) if updates and is_toggle else None
+
+
+def _updates(counter: Term) -> list[tuple[Term, tuple[Term, ...]]]:
+    """The new values that loops give a variable, each with the conditions under which it gets it."""
+    found = []
+    pending: list[tuple[Term, tuple[Term, ...]]] = [(counter, ())]
+    seen = set()
+    while pending:
+        term, tests = pending.pop()
+        while term.op == "cast":
+            term = term.args[0]
+        if term in seen or term.const is not None:
+            continue
+        seen.add(term)
+        if term.op == "select":
+            pending += [
+                (term.args[2], (*tests, Term("!", types.BOOL, term.args[:1]))),
+                (term.args[1], (*tests, term.args[0])),
+            ]
+        elif term.op in ("carried", "changed"):
+            pending += [(inner, () if term.op == "carried" else tests) for inner in operands(term)]
+        else:
+            found.append((term, tests))
+    return found
+
+
+def switches(terms: Terms, rotation: Rotation) -> list[Term]:
+    """The conditions on Params without which a rotation's counter stays where it is."""
+    counter = plain(rotation.selector.args[0]) if rotation.selector.op in ("&", "%") else rotation.selector
+    if counter.op not in ("carried", "changed", "select"):
+        return []
+    needs = []
+    for _, tests in _updates(counter):
+        own = [term for test in tests[-1:] for term in conjuncts(test) if terms.is_settled_by_params(term)]
+        needs.append({terms.text(term): term for term in own if not terms.known(term)})
+    return [term for text, term in needs[0].items() if all(text in own for own in needs)] if needs else []
