@@ -5,7 +5,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from investigator.cli import investigate, review, starters
+from investigator.cli import hypothetical, investigate, lookup, review, servers, starters
 from investigator.cli.terminal import say
 from investigator.errors import InvestigatorError
 
@@ -30,5 +30,13 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(investigate.investigate)
 app.command()(starters.demo)
 app.command()(starters.brief)
+app.command()(lookup.query)
+app.command()(lookup.sql)
+app.command()(lookup.trace)
+app.command()(lookup.explain)
+app.command()(hypothetical.resolve)
+app.command()(hypothetical.check)
+app.command()(servers.browse)
+app.command()(servers.mcp)
 app.command()(review.audit)
 app.command()(review.diff)

@@ -1,7 +1,6 @@
 """Write results as SARIF 2.1.0, the format that code hosts and editors show beside the source."""
 
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
@@ -30,6 +29,8 @@ class SarifResult(NamedTuple):
 
 def sarif_log(command: str, rules: Mapping[str, str], results: Iterable[SarifResult]) -> str:
     """One run of `investigate <command>`. `rules` describes each code; a code that it lacks is described by itself."""
+    from importlib.metadata import version  # slow to load, and `json_text` has no need of it
+
     listed = list(results)
     described = {**rules, **{result.rule: result.rule for result in listed if result.rule not in rules}}
     indexes = {rule: index for index, rule in enumerate(described)}

@@ -1,0 +1,2 @@
+-- Words to find, in that order.
+SELECT '"' || replace(:text, '"', '""') || '"' AS phrase
