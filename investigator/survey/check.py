@@ -37,8 +37,7 @@ def check_files(source_root: Path, build: Build, paths: list[Path]) -> list[Diag
                 found.update(dict.fromkeys(_Checker(OpenUnit(sources, preprocessed, cores), set(given)).run()))
 
     def shown(site: Site) -> Site:
-        path = given.get(site.path) or (os.path.relpath(site.path) if os.path.isabs(site.path) else site.path)
-        return Site(path, site.line)
+        return Site(given.get(site.path, site.path), site.line)
 
     results = (
         Diagnostic(d.severity, d.code, d.message, shown(d.site), tuple((shown(s), t) for s, t in d.details))
