@@ -142,11 +142,11 @@ def _calls(context: Context) -> Iterator[Fact]:
 def _unknowns(context: Context) -> Iterator[Fact]:
     run, trace = context.run, context.trace
     read = {path for event in run.reads for path in event.subject}
-    for (cell, callee), site, *_ in run.escapes:
+    for (cell, how), site, *_ in run.escapes:
         for path in sorted(_leaves_in(cell) - read):
             yield Unknown(
                 "tiling_flow",
-                f"it is passed inside a struct to {callee.lstrip('.')}, which was not walked",
+                f"{how}, and was not followed there",
                 (site,),
                 path,
             )

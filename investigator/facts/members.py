@@ -11,6 +11,7 @@ from investigator.findings import Gap, Limit, Member, Role, Site, Unread
 from investigator.semantics import classes, selection, types
 from investigator.semantics.state import Assertion, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Opaque, Type
+from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 from investigator.trace import roles
 from investigator.trace.events import Event, Run, Trace
@@ -59,7 +60,14 @@ def _is_kernel(ev: Evaluator, run: Run) -> bool:
 def _is_defined(ev: Evaluator, of: Type | None) -> bool:
     if not isinstance(of, Class) or selection.select(ev, of).declaration is None:
         return False
-    return all(assertion.holds is not False for assertion in classes.assertions(ev, of))
+    return not _failed_assertions(ev, of)
+
+
+def _failed_assertions(ev: Evaluator, cls: Class) -> list[Assertion]:
+    family = [ancestor for ancestor in classes.ancestors(ev, cls) if isinstance(ancestor, Class)]
+    return [
+        assertion for ancestor in family for assertion in classes.assertions(ev, ancestor) if assertion.holds is False
+    ]
 
 
 def _built_by(ev: Evaluator, run: Run) -> list[tuple[Type, Site]]:
@@ -68,6 +76,8 @@ def _built_by(ev: Evaluator, run: Run) -> list[tuple[Type, Site]]:
     if isinstance(run.kernel, Class):
         for info in classes.layout(ev, run.kernel).by_key.values():
             of = types.bare(info.type)
+            if isinstance(of, Class):
+                classes.bases(ev, of)  # so that a role can be inherited
             if info.declaration is not None:
                 found.append((types.bare(of.of) if isinstance(of, types.Array) else of, info.declaration.site))
     return found + [(event.subject, event.site) for event in run.built if _builder(event) in (run.kernel, None)]
@@ -86,6 +96,11 @@ class MemberFinder:
     def __init__(self, ev: Evaluator, trace: Trace, run: Run, may_hold_rivals: list[Unread]) -> None:
         self.ev, self.trace, self.run, self.may_hold_rivals = ev, trace, run, may_hold_rivals
         self.result = Assembly()
+        self._slots = roles.slots(run.kernel) if isinstance(run.kernel, Class) else []
+        self._direct: dict[Type, Site] = {}  # what the kernel itself builds, and where first
+        for of, site in _built_by(ev, run):
+            self._direct.setdefault(of, site)
+        self._anywhere = {event.subject: event.site for event in reversed(run.built)} | self._direct
 
     @classmethod
     def lone(cls, ev: Evaluator, of: Type, site: Site, may_hold_rivals: list[Unread]) -> Member:
@@ -134,7 +149,7 @@ class MemberFinder:
         chosen, template = selection.select(ev, of), of.template
         name, primary = template.qualified_name, template.primary.declaration.site
         choices = (choice_of(ev, of),) if template.parameters is not None else ()
-        failed = [assertion for assertion in classes.assertions(ev, of) if assertion.holds is False]
+        failed = _failed_assertions(ev, of)
         self.result.rejections += [rejection(assertion, name) for assertion in failed]
         is_explicit = chosen.declaration is not None and chosen.declaration.template == []
         lost = (
@@ -189,61 +204,78 @@ class MemberFinder:
 
     def _add_job(self, role: Role, is_settled: bool, kernel_site: Site, used_at: Site) -> None:
         run = self.run
-        slots = [of for job, of in roles.slots(run.kernel) if job == role] if isinstance(run.kernel, Class) else []
-        all_slots = {of for _, of in roles.slots(run.kernel)} if isinstance(run.kernel, Class) else set()
-        direct = dict(reversed(_built_by(self.ev, run)))
-        anywhere = {event.subject: event.site for event in reversed(run.built)} | direct
-        extras = [of for of in reversed(direct) if roles.role_of(of) == role and of not in all_slots]
-        used = [of for of in slots if of in anywhere]
-        extras = [of for of in extras if not any(self._wraps(of, slot) for slot in used)]
+        slots = [of for job, of in self._slots if job == role]
         filled = [of for of in slots if types.bare(of) is not types.VOID]
-        jobs = [self._adapted(of, role) for of in (used + extras if len(filled) <= 1 else filled + extras) or filled]
+        jobs = self._classes_for(role, filled)
         if run.kernel is None and role == MMAD and not jobs:
             jobs = [of for job, of, _ in self.trace.named if job == MMAD]
-        doubt = next(
-            (
-                of
-                for of in direct
-                if isinstance(of, Opaque)
-                and (cause := types.first_opaque(of))
-                and cause.reason
-                and cause is not types.UNKNOWN
-            ),
-            None,
-        )
-        if jobs and not used and not extras and doubt is not None and role == SCHEDULER and self._is_tag(jobs[0]):
+        doubt = self._selector_doubt() if role == SCHEDULER and jobs and all(map(self._is_unbuilt_tag, jobs)) else None
+        if doubt is not None:
             self._open(
-                role,
-                "",
-                f"the slot holds a tag, and the class that it selects is undecided: {types.why_undecided(doubt)}",
-                direct[doubt],
+                role, "", f"the slot holds a tag, and the class that it selects is undecided: {doubt[0]}", doubt[1]
             )
             return
         for of in jobs:
-            self._add(role, of, anywhere.get(of, used_at))
+            self._add(role, of, self._anywhere.get(of, used_at))
             if role == MMAD:
-                self._add_policy(of, anywhere.get(of, used_at), kernel_site)
-        for job in (POLICY, MMAD) if role == MMAD and not jobs else () if jobs else (role,):
+                self._add_policy(of, self._anywhere.get(of, used_at), kernel_site)
+        for job in () if jobs else (POLICY, MMAD) if role == MMAD else (role,):
             if slots:
                 self.result.members.append(Member(job, "not_applicable", "void", "", used_at, "the slot is void"))
             elif is_settled and run.call is not None and not self.trace.limit:
-                self.result.members.append(
-                    Member(job, "not_applicable", "", "", kernel_site, "the kernel has no such slot, and builds none")
-                )
+                reason = "the kernel has no such slot, and builds none"
+                self.result.members.append(Member(job, "not_applicable", "", "", kernel_site, reason))
             else:
                 self._open(job, "", "it depends on the kernel, which is not settled", used_at)
 
-    def _is_tag(self, of: Type) -> bool:
-        declaration = selection.select(self.ev, of).declaration if isinstance(of, Class) else None
-        return declaration is not None and not any(hasattr(member, "lower_body") for member in declaration.members)
+    def _classes_for(self, role: Role, filled: list[Type]) -> list[Type]:
+        """What the kernel builds for a job: its slots' classes, what they select, or classes of its own choosing."""
+        in_slots = {of for _, of in self._slots}
+        built = [of for of in self._direct if of not in in_slots and isinstance(of, Class)]
+        own = [of for of in built if not self._is_tag(of)]
+        extras = [of for of in own if roles.role_of(of) == role]
+        jobs: list[Type] = []
+        for slot in filled:
+            family = [of for of in own if slot in classes.ancestors(self.ev, of)]
+            selected = [
+                of for of in own
+                if roles.role_of(of) in (role, None) and any(
+                    outer is not self.run.kernel and (outer is slot or slot in outer.args) for outer in of.named_through
+                )
+            ]  # fmt: skip
+            extras = [of for of in extras if not self._holds(of, slot) and not self._builds(of, slot)]
+            if slot in self._anywhere:
+                jobs += [slot, *family]
+            else:
+                jobs += (
+                    family
+                    or (selected if self._is_tag(slot) else [])
+                    or ([] if extras and len(filled) == 1 else [slot])
+                )
+        return list(dict.fromkeys(self._adapted(of, role) for of in (*jobs, *extras)))
 
-    def _wraps(self, outer: Type, inner: Type) -> bool:
-        is_derived = isinstance(outer, Class) and inner in classes.ancestors(self.ev, outer)
-        return (
-            not is_derived
-            and inner in types.parts_of(outer)
-            and any(e.subject is inner and _builder(e) is outer for e in self.run.built)
-            or self._holds(outer, inner)
+    def _selector_doubt(self) -> tuple[str, Site] | None:
+        """Why the kernel may build a class that the walk did not see."""
+        for of, site in self._direct.items():
+            cause = types.first_opaque(of) if isinstance(of, Opaque) else None
+            if cause is not None and cause.reason and cause is not types.UNKNOWN:
+                return cause.reason, site
+        troubles = [event for event in self.run.troubles if _builder(event) is self.run.kernel]
+        return (troubles[0].subject[0], troubles[0].site) if troubles else None
+
+    def _is_unbuilt_tag(self, of: Type) -> bool:
+        return of not in self._anywhere and self._is_tag(of)
+
+    def _is_tag(self, of: Type) -> bool:
+        """Whether a class has no methods, so that it cannot be doing a job itself."""
+        family = classes.ancestors(self.ev, of) if isinstance(of, Class) else [of]
+        chosen = [selection.select(self.ev, a).declaration if isinstance(a, Class) else None for a in family]
+        has_failed = isinstance(of, Class) and bool(_failed_assertions(self.ev, of))
+        return not has_failed and all(d and not any(isinstance(m, ir.Function) for m in d.members) for d in chosen)
+
+    def _builds(self, outer: Type, inner: Type) -> bool:
+        return inner in types.parts_of(outer) and any(
+            e.subject is inner and acting_class(e.frame) is outer for e in self.run.built
         )
 
     def _holds(self, outer: Type, inner: Type) -> bool:
@@ -253,7 +285,11 @@ class MemberFinder:
 
     def _adapted(self, of: Type, role: Role) -> Type:
         """The class behind an adapter: a template that is given a class of the same job, and holds it."""
-        inner = [part for part in types.parts_of(of) if roles.role_of(part) == role and self._holds(of, part)]
+        inner = [
+            part
+            for part in types.parts_of(of)
+            if roles.role_of(part) == role and (self._holds(of, part) or self._builds(of, part))
+        ]
         return self._adapted(inner[0], role) if len(inner) == 1 else of
 
     def _add_policy(self, mmad: Type, used_at: Site, kernel_site: Site) -> None:

@@ -284,7 +284,7 @@ def _may_write(ev: Evaluator, call: Term, args: list[Any]) -> None:
             continue
         reason = f"{info.name.lstrip('.')} may write it"
         if position == 0 and info.name[0] == "." and place.type.__class__ is Opaque:
-            if len(args) > 1 and place.cell.value.op == "uninitialized":  # a setter gives the object its value
+            if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and place.cell.value.op == "uninitialized"):
                 memory.store(ev, place.cell, Term("call", place.type, call.args, info), info.site)
         elif operand.op == "address" or (
             place.cell.value.op == "uninitialized" and not place.cell.fields and not place.type.flags

@@ -138,6 +138,7 @@ def _evaluate_bases(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
                 ev.undecided("base", f"a base of {cls.template.name} is ill-formed: {error.reason}", error.site),
             )
         found += [(types.bare(base), is_dependent) for base in evaluated]
+    cls.known_bases = [base for base, _ in found]
     return found
 
 

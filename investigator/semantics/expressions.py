@@ -288,6 +288,8 @@ def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
 def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
     if isinstance(outer, Class):
         found = classes.member(ev, outer, node.name)
+        if found.__class__ is Class:
+            found.named_through[outer] = None
     elif isinstance(outer, types.Enum):
         found = outer.enumerators.get(node.name)
     elif isinstance(outer, Opaque | Variable):
@@ -325,10 +327,18 @@ def _denoted(
     args = None if node.args is None else template_arguments(ev, node.args, scope)
     if kind is Overloads:
         is_member = bool(found.functions) and found.functions[0].owner is not None
+        if is_member and this is not None and this.cell.type is not this.type and node.scope is None:
+            found = _overriders(ev, found, this.cell.type)
         return Callee(found, args, this if is_member else None, is_unqualified and not is_member)
     if args is not None:
         return templates.apply(ev, found, args, node.site)
     return found.payload if kind is Unique and found.payload is not None else found
+
+
+def _overriders(ev: Evaluator, found: Overloads, dynamic: Type) -> Overloads:
+    is_virtual = isinstance(dynamic, Class) and any({"virtual", "override"} & f.marks for f in found.functions)
+    derived = classes.member(ev, dynamic, found.name) if is_virtual and isinstance(dynamic, Class) else None
+    return derived if isinstance(derived, Overloads) else found
 
 
 def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
@@ -353,10 +363,10 @@ def access(ev: Evaluator, cell: Cell, site: Site) -> None:
 
 
 def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
-    value = evaluate(ev, node.base, scope)
+    value = (target if is_target and not node.arrow else evaluate)(ev, node.base, scope)
     member = node.member
     if node.arrow:
-        value = operators.arrow(ev, value, member.site)
+        value = operators.arrow(ev, value, member.site, is_target)
     this = value if value.__class__ is Place else as_place(ev, value)
     of = this.type
     if member.scope is not None:
@@ -386,6 +396,14 @@ def _member(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False
     return Place(cell.type, cell, found.this.const)
 
 
+def forget_arms(ev: Evaluator, node: ir.Conditional, scope: Scope) -> None:
+    """`c ? a : b` is about to be written through: either may change."""
+    for arm in (node.then, node.otherwise):
+        place = target(ev, arm, scope)
+        if isinstance(place, Place):
+            memory.scramble(ev, place.cell, "it is written through a choice made at run time", node.site)
+
+
 def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     """Evaluate the left of a plain assignment, which is not a read."""
     if isinstance(node, ir.Name):
@@ -396,6 +414,12 @@ def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
         return operators.index(ev, node, scope, True)
     if isinstance(node, ir.Call):
         return calls.call(ev, node, scope, True)
+    if isinstance(node, ir.Unary) and node.op == "*":
+        pointer = evaluate(ev, node.operand, scope)
+        overloaded = calls.call_operator(ev, "*", [pointer], node.site) if isinstance(pointer.type, Class) else None
+        return overloaded or operators.dereference(ev, rvalue(ev, pointer), None, node.site, True)
+    if isinstance(node, ir.Conditional):
+        forget_arms(ev, node, scope)
     return evaluate(ev, node, scope)
 
 
@@ -449,6 +473,18 @@ def unevaluated(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
 
 def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
     value = unevaluated(ev, node.operand, scope)
+    held = value.cell.value if isinstance(value, Place) else value
+    if (
+        isinstance(held, Term)
+        and held.type is types.UNKNOWN
+        and held.args
+        and isinstance(held.args[0].type, Opaque | Class)
+    ):
+        is_outside = held.op == "field" or (
+            held.op == "call" and held.info.function is None and held.info.name[0] == "."
+        )
+        if is_outside and not held.args[0].type.flags & (DEPENDENT | types.UNSURE):  # the member may not even exist
+            return ev.opaque("{}::(member)", (held.args[0].type,), VAGUE | types.UNSURE)
     if isinstance(value, Place):
         of = types.qualified(value.type, value.const, value.space)
         if isinstance(node.operand, ir.Field):

@@ -116,7 +116,8 @@ def not_found(ev: Evaluator, node: ir.Name, namespace: Namespace | None) -> Opaq
     if namespace is None or namespace.is_open:
         if is_global and node.name in VOCABULARY.library_namespaces:
             return _undeclared(ev, text, node.site)
-        if is_global and ev.lacks_own_headers:
+        is_sdk = VOCABULARY.sdk.globals.search(text)
+        if is_global and ev.lacks_own_headers and not is_sdk and _may_be_anything(ev, node.site):
             return ev.opaque(
                 text, None, VAGUE, f"{text} is not declared, and a header of the checkout is missing", node.site
             )
@@ -127,14 +128,20 @@ def not_found(ev: Evaluator, node: ir.Name, namespace: Namespace | None) -> Opaq
 def _undeclared(ev: Evaluator, text: str, site: Site | None) -> Opaque:
     if site is not None:
         ev.undeclared.setdefault(text, site)
-    return ev.undecided(text, f"{text} is not declared in any header that the file includes", site)
+    reason = f"{text} is not declared in any header that the file includes"
+    return ev.opaque(text, None, VAGUE if _may_be_anything(ev, site) else 0, reason, site)
+
+
+def _may_be_anything(ev: Evaluator, site: Site | None) -> bool:
+    """A library header that lacks none of its own includes cannot be naming an alias that was lost."""
+    return ev.lacks_library_headers or site is None or not VOCABULARY.paths.library.search(site.path)
 
 
 def opaque_member(ev: Evaluator, outer: Type, name: str, site: Site | None = None) -> Opaque:
-    if isinstance(outer, Opaque) and outer.args is None and not outer.is_vague:
-        return ev.opaque(f"{outer.name}::{name}")
     if isinstance(outer, Opaque) and outer.args is None and outer.name in ev.undeclared:
         return _undeclared(ev, f"{outer.name}::{name}", site or outer.site)
+    if isinstance(outer, Opaque) and outer.args is None and not outer.is_vague:
+        return ev.opaque(f"{outer.name}::{name}")
     is_pattern = isinstance(outer, Variable) or outer.flags & DEPENDENT
     return ev.opaque("{}::" + name, (outer,), DEPENDENT if is_pattern else VAGUE)
 

@@ -57,7 +57,7 @@ def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tup
     cell.value, cell.site, cell.loop = value, site, ev.loop
     if leaves is not None:
         cell.leaves = leaves
-    elif cell.leaves and cell.name not in cell.leaves:
+    elif not cell.is_leaf:
         cell.leaves = ()
 
 
@@ -69,7 +69,11 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     found = fields.get(key)
     if found is None:
         of = types.bare(of)
-        found = fields[key] = Cell(of, _part(cell.value, key, of), cell.guard, cell.loop, key, cell.site)
+        is_shared = fields and cell.type.__class__ is Class and cell.type.is_union  # type: ignore[attr-defined]
+        value = (
+            unknown("it shares a union's storage", of, (load(ev, cell),)) if is_shared else _part(cell.value, key, of)
+        )
+        found = fields[key] = Cell(of, value, cell.guard, cell.loop, key, cell.site)
         found.is_member, found.is_fixed, found.leaves = cell.is_member, cell.is_fixed, cell.leaves
         if key[0] == "[":
             found.name = cell.name + key
@@ -138,7 +142,7 @@ def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool
         assign(ev, field(ev, target, key, of), field(ev, source, key, of), site, True)
     if listed is None:
         value = source.value if source.fields else load(ev, source)
-        keeps_own = target.name in target.leaves or not is_whole
+        keeps_own = target.is_leaf or not is_whole
         store(
             ev, target, value, source.site if is_whole and source.site else site, None if keeps_own else source.leaves
         )

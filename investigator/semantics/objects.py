@@ -109,6 +109,7 @@ def construct(ev: Evaluator, of: Type, args: list[Any] | None, site: Site, brace
         return copied
     cell = memory.new_cell(ev, of, Term("uninitialized" if args is None else "zero", of), "", site)
     if isinstance(of, Class) and not ev.constant:
+        classes.bases(ev, of)
         ev.observer.built(of, site)
     if isinstance(of, Opaque) or (isinstance(of, Class) and (of.template.is_api or not _is_modelled(ev, of))):
         if isinstance(of, Opaque):
@@ -143,6 +144,13 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
     if source is not of:
         if isinstance(of, Class) and isinstance(source, Class):
             is_like = of.is_tuple and source.is_tuple and len(of.args) == len(source.args) > 1
+            converters = [] if is_like or source.template.is_api else conversions.conversion_operators(ev, source)
+            for converter in (
+                c for c in converters if types.bare(overloads.declared_result(ev, c) or types.VOID) is of
+            ):
+                return initialize(
+                    ev, of, invocation.invoke(ev, converter, expressions.as_place(ev, value), [], site), site
+                )
             if not (
                 is_like
                 or of in classes.ancestors(ev, source)
@@ -194,7 +202,7 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
     slots: list[FieldInfo | Type] = []
     if isinstance(of, Class):
         layout = classes.layout(ev, of)
-        slots += [*layout.bases, *(layout.own[:1] if _is_union(ev, of) and not braces.designators else layout.own)]
+        slots += [*layout.bases, *(layout.own[:1] if of.is_union and not braces.designators else layout.own)]
     elif isinstance(of, types.Array):
         count = len(braces.items) - start if of.count is None else min(of.count, max(len(braces.items) - start, 0))
         slots += [FieldInfo(f"[{i}]", of.of, None, None, None) for i in range(count)]  # type: ignore[arg-type]
@@ -219,10 +227,6 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
             _set_field(ev, cell, slot, bind(ev, slot.type, braces.items[at], braces.sites[at]).cell)
         at += is_given
     return at
-
-
-def _is_union(ev: Evaluator, cls: Class) -> bool:
-    return not cls.is_tuple and selection.select(ev, cls).declaration.keyword == "union"
 
 
 def _elides(ev: Evaluator, of: Type, value: Any) -> bool:

@@ -281,6 +281,17 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
         raise IllFormedError(f"{types.show(pointer.type)} cannot be dereferenced", site)
     options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
     places = list({term.info.cell: term.info for term in options if term.op == "address"}.values())
+    is_exact = (
+        len(places) == 1
+        and all(term.op == "address" for term in options)
+        and (
+            isinstance(places[0].type, types.Array)
+            or ((offset is None or offset.const == 0) and not _is_punned(places[0].type, of))
+        )
+    )
+    if is_target and not is_exact:
+        for place in _pointed_into(pointer):
+            memory.scramble(ev, place.cell, "it is written through a pointer that was not followed", site)
     if not places or any(term.op != "address" for term in options):
         value = Term(
             "load",
@@ -297,7 +308,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
             and (types.bare(place.type.of) is of or not isinstance(of, Class))
         ):
             results.append(_element(ev, place, offset or number(0, types.INT), site, is_target))
-        elif offset is None or offset.const == 0:
+        elif (offset is None or offset.const == 0) and not _is_punned(place.type, of):
             results.append(Place(place.type if types.is_vague(of) else of, _viewed(ev, place.cell, of), const, space))
         else:
             results.append(
@@ -309,10 +320,21 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     return result
 
 
-def arrow(ev: Evaluator, value: Any, site: Site) -> Any:
+def _is_punned(held: Type, seen: Type) -> bool:
+    return isinstance(held, Class) and isinstance(seen, Basic)
+
+
+def _pointed_into(pointer: Term) -> list[Place]:
+    found = []
+    for term in alternatives(pointer):
+        found += [term.info] if term.op == "address" else _pointed_into(term.args[0]) if term.op in "+-" else []
+    return found
+
+
+def arrow(ev: Evaluator, value: Any, site: Site, is_target: bool) -> Any:
     if isinstance(getattr(value, "type", None), Class):
         value = calls.call_operator(ev, "->", [value], site) or unknown("operator->")
-    return dereference(ev, expressions.rvalue(ev, value), None, site)
+    return dereference(ev, expressions.rvalue(ev, value), None, site, is_target)
 
 
 def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target: bool) -> Place:

@@ -121,7 +121,12 @@ def deduce(
     verdict: bool | None = True
     for index, pattern in enumerate(wanted if arguments is not None else ()):
         assert arguments is not None
-        if not pattern.flags & DEPENDENT or all(v in given for v in patterns.variables_in(pattern)):
+        extends = isinstance(pattern, Expansion) and any(
+            isinstance(p, Pack) and len(p.items) < len(arguments) - index for p in given.values()
+        )
+        if not pattern.flags & DEPENDENT or (
+            given and not extends and all(v in given for v in patterns.variables_in(pattern))
+        ):
             continue
         if isinstance(pattern, Expansion):
             answer = patterns.unify_pack(ev, pattern.pattern, list(arguments[index:]), deduced, _deduce_one)
@@ -136,6 +141,7 @@ def deduce(
         value = given.get(variable) or deduced.get(variable)
         if parameter.is_pack:
             items = value.items if isinstance(value, Pack) else () if value is None else (value,)
+            items += getattr(deduced.get(variable), "items", ())[len(items) :]  # deduction extends an explicit pack
             bound[variable.name] = Pack(
                 tuple(templates.fit(ev, parameter, item, scope, declaration.site) for item in items)
             )

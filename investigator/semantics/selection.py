@@ -9,6 +9,7 @@ and names the missing fact; we do not fall back to the primary template.
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Literal, NamedTuple
 
 from investigator.semantics import comparison, expressions, patterns, templates, types
@@ -126,6 +127,9 @@ def match(ev: Evaluator, template: Template, declared: Declared, args: tuple[Typ
     except IllFormedError as error:
         if error.code == "cycle":
             raise
+        index = _other_template(ev, declared, args)
+        if index is not None:
+            return Match(declared, False, {}, index)
         return Match(
             declared, None, {}, 0, ev.undecided("pattern", f"a specialization's pattern is ill-formed: {error.reason}")
         )
@@ -154,6 +158,21 @@ def match(ev: Evaluator, template: Template, declared: Declared, args: tuple[Typ
         if answer is None and fits:
             fits, index, cause = None, min(position, len(args) - 1), substituted
     return Match(declared, fits, bound, index, cause)
+
+
+def _other_template(ev: Evaluator, declared: Declared, args: tuple[Type, ...]) -> int | None:
+    """An argument that an ill-formed pattern could not match however it were mended: it names another class."""
+    for index, (node, actual) in enumerate(zip(declared.declaration.pattern, args, strict=False)):
+        if isinstance(node, ir.Name) and node.args is not None and isinstance(actual, Class):
+            with contextlib.suppress(IllFormedError):
+                named = expressions.entity_named(ev, node, declared.scope)
+                if (
+                    isinstance(named, Template)
+                    and isinstance(named.primary.declaration, ir.Class)
+                    and named is not actual.template
+                ):
+                    return index
+    return None
 
 
 def _check(

@@ -131,6 +131,12 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
         if isinstance(types.bare(declared), Template):
             given = args or (value.items if isinstance(value, Braced) else [value] if value else [])
             declared = calls.deduced_class(ev, types.bare(declared), given, node.site)  # type: ignore[arg-type]
+    if (
+        isinstance(node.init, ir.Conditional)
+        and isinstance(declared, types.Reference)
+        and not isinstance(getattr(node.type, "inner", None), ir.Qualified)
+    ):
+        expressions.forget_arms(ev, node.init, scope)
     if node.is_constexpr:
         declared = types.qualified(declared, True)
     if value is None and args and isinstance(declared, types.Reference):

@@ -56,7 +56,9 @@ def _instantiate(ev: Evaluator, template: Template, args: tuple[Type, ...], site
             else ev.opaque(template.qualified_name, args, DEPENDENT)
         )
     if isinstance(declaration, ir.Alias):
-        return expressions.evaluate_type(ev, declaration.type, Scope(bound, scope))
+        named = expressions.evaluate_type(ev, declaration.type, Scope(bound, scope))
+        may_fail = any(isinstance(a, Opaque) and a.name.startswith("{}::") and not a.flags & DEPENDENT for a in args)
+        return ev.opaque(template.qualified_name, args, VAGUE) if named is types.VOID and may_fail else named  # void_t
     full = flatten(bound)
     if isinstance(declaration, ir.Class):
         return template.instance(full)

@@ -26,6 +26,7 @@ class Type:
 
     def __init__(self) -> None:
         self.derived: dict[Any, Any] = {}  # the types and constants built from this one
+        self.split: tuple[Type, bool, str] = (self, False, "")
 
     def __repr__(self) -> str:
         return show(self)
@@ -54,13 +55,14 @@ class Pointer(Type):
 class Reference(Type):
     def __init__(self, to: Type, rvalue: bool) -> None:
         super().__init__()
-        self.to, self.rvalue, self.flags = to, rvalue, to.flags
+        self.to, self.rvalue, self.flags, self.split = to, rvalue, to.flags, to.split
 
 
 class Qualified(Type):
     def __init__(self, base: Type, const: bool, space: str) -> None:
         super().__init__()
         self.base, self.const, self.space, self.flags = base, const, space, base.flags
+        self.split = (base, const, space)
 
 
 class Array(Type):
@@ -86,6 +88,9 @@ class Class(Type):
         self.flags = flags_of(args)
         self.memo: dict[Any, Any] = {}
         self.is_tuple = template.is_tuple
+        self.named_through: dict[Class, None] = {}  # each class of which it was looked up as a member type
+        self.known_bases: list[Type] = []  # filled when they are first evaluated
+        self.is_union = getattr(template.primary.declaration, "keyword", "") == "union"
 
 
 class Constant(Type):
@@ -98,6 +103,7 @@ class Pack(Type):
     """The arguments of a template parameter pack, or the values of a function's."""
 
     def __init__(self, items: tuple[Any, ...]) -> None:
+        super().__init__()
         self.items = items
 
 
@@ -202,16 +208,12 @@ TRUE, FALSE = constant(1, BOOL), constant(0, BOOL)
 
 def bare(of: Type) -> Type:
     """Without reference and qualifiers."""
-    if isinstance(of, Reference):
-        of = of.to
-    return of.base if isinstance(of, Qualified) else of
+    return of.split[0]
 
 
 def split(of: Type) -> tuple[Type, bool, str]:
     """The bare type, whether it is const, and its address space."""
-    if isinstance(of, Reference):
-        of = of.to
-    return (of.base, of.const, of.space) if isinstance(of, Qualified) else (of, False, "")
+    return of.split
 
 
 def decayed(of: Type) -> Type:
@@ -273,9 +275,13 @@ def parts_of(of: Type) -> tuple[Type, ...]:
 
 def first_opaque(of: Type) -> Opaque | None:
     """The outside name or failure that an undecided type goes back to."""
-    inner = [found for found in map(first_opaque, parts_of(of)) if found is not None]
-    own = [of] if isinstance(of, Opaque) else []
-    return next((o for o in own + inner if o.reason), next(iter(own + inner), None))
+    if not of.flags & OPAQUE:
+        return None
+    if "cause" not in of.derived:
+        found = [*([of] if isinstance(of, Opaque) else []), *filter(None, map(first_opaque, parts_of(of)))]
+        of.derived["cause"] = next((o for o in found if o.reason), next(iter(found), None))
+    cause: Opaque | None = of.derived["cause"]
+    return cause
 
 
 def why_undecided(of: Type) -> str:

@@ -5,6 +5,7 @@ Only names are entered; what they mean is worked out when something looks them u
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from investigator.semantics import traits
@@ -86,9 +87,21 @@ class Unit:
             namespace = entry.scope.namespace = home
         elif isinstance(declaration, ir.Unparsed):
             self.evaluator.outside_definitions.setdefault(declaration.name, []).append(entry)
+            self._note_possible_rival(entry)
         for name in ir.declared_names(declaration):
             namespace.table.setdefault(name, []).append(entry)
             namespace.memo.pop(name, None)
+
+    def _note_possible_rival(self, entry: Declared) -> None:
+        """A region that does not parse may specialize any class template that its head names."""
+        head = entry.declaration.text.partition("{")[0]
+        named = re.search(r"\b(?!template\b)(\w+)\s*<", head.partition(">")[2] if head.startswith("template") else head)
+        pending = [self.evaluator.root]
+        for namespace in pending if named and not re.search(r"\)\s*(?:const\s*)?$|^\s*using\b", head) else ():
+            pending += namespace.children.values()
+            known = namespace.table.get(named[1], []) if named else []
+            if named and named[1] != entry.declaration.name and any(isinstance(d.declaration, ir.Class) for d in known):
+                known.append(entry)
 
     def _namespace_named(self, node: ir.Node, scope: Scope) -> Namespace | None:
         """The namespace that a qualifier names, found without settling any other name too early."""

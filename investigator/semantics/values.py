@@ -65,6 +65,7 @@ class Cell(Struct, eq=False):
     is_fixed: bool = False
     is_member: bool = False
     is_read: bool = False
+    is_leaf: bool = False  # of the very Params that the kernel was given
 
 
 class Place(Struct, eq=False):

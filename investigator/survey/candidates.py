@@ -4,8 +4,9 @@ A candidate is one entry with one set of selected member definitions. A fact tha
 its instantiations names them. Drafts are plain data, so that processes and the cache can exchange them.
 """
 
+import posixpath
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -80,6 +81,30 @@ class Draft:
         self.gaps.update(other.gaps)
         self.frontier |= other.frontier
         self.witness_kind = min(self.witness_kind, other.witness_kind, key=_WITNESS_ORDER.index)
+
+
+class ForeignLaunch(NamedTuple):
+    """A launch of an entry that its unit only declares."""
+
+    symbol: str
+    template_arguments: tuple[str, ...]
+    witness_kind: WitnessKind
+    sites: tuple[Site, ...]
+
+
+def link(drafts: list[Draft], launch: ForeignLaunch) -> None:
+    """Credit a launch to the entry's definition, if one definition lies nearer to it than every other."""
+    defined = [draft for draft in drafts if draft.entry.symbol == launch.symbol]
+    shared = {d.entry.site: posixpath.commonpath([d.entry.site.path, launch.sites[0].path]).split("/") for d in defined}
+    depths = {site: len(list(filter(None, folders))) for site, folders in shared.items()}
+    nearest = [site for site, depth in depths.items() if depth == max(depths.values())]
+    for draft in defined if len(nearest) == 1 else ():
+        for index, row in enumerate(draft.instantiations):
+            if draft.entry.site == nearest[0] and row.template_arguments == launch.template_arguments:
+                draft.instantiations[index] = structs.replace(
+                    row, launch_sites=tuple(dict.fromkeys(row.launch_sites + launch.sites))
+                )
+                draft.witness_kind = min(draft.witness_kind, launch.witness_kind, key=_WITNESS_ORDER.index)
 
 
 def merge_into(drafts: dict[Any, Draft], draft: Draft) -> None:

@@ -4,17 +4,18 @@ import pickle
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from investigator.findings import Build, Site, SourceFile, Survey, Unread
 from investigator.survey.cache import JobCache
-from investigator.survey.candidates import Draft, candidate_order, finish, merge_into
+from investigator.survey.candidates import Draft, candidate_order, finish, link, merge_into
 from investigator.survey.catalog import is_catalogued
 from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
-from investigator.survey.workers import Job, evaluating, run_jobs
+from investigator.survey.workers import Job, Workers, evaluating
 
 Progress = Callable[[int, int], None]
 FEW_UNITS = 16  # with no more than this, one unit may be most of the work, so each is split in two
@@ -22,8 +23,8 @@ _INCLUDED_SOURCE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|as
 
 
 def survey(source_root: Path, build: Build, progress: Progress | None = None) -> Survey:
-    with evaluating():
-        sources = Sources(source_root, build)
+    sources = Sources(source_root, build)
+    with evaluating(), closing(Workers(sources)) as workers:
         cache = JobCache(sources, build)
         every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
         included, with_entries = _scan(sources, every)
@@ -34,9 +35,9 @@ def survey(source_root: Path, build: Build, progress: Progress | None = None) ->
         jobs += [
             Job("catalog", path) for path in every if path.lower().endswith(HEADER_SUFFIXES) and is_catalogued(path)
         ]
-        results = _results(sources, cache, jobs, progress)
+        results = _results(workers, cache, jobs, progress)
         reached = {path for result in results[:units] for path in result.includes}
-        results += _results(sources, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
+        results += _results(workers, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
         cache.save()
         return _combine(sources, results)
 
@@ -54,9 +55,9 @@ def _scan(sources: Sources, paths: list[str]) -> tuple[set[object], list[str]]:
     return included, with_entries
 
 
-def _results(sources: Sources, cache: JobCache, jobs: list[Job], progress: Progress | None) -> list[JobResult]:
+def _results(workers: Workers, cache: JobCache, jobs: list[Job], progress: Progress | None) -> list[JobResult]:
     known = [cache.get(job) for job in jobs]
-    fresh = run_jobs(sources, [job for job, data in zip(jobs, known, strict=True) if data is None])
+    fresh = workers.run([job for job, data in zip(jobs, known, strict=True) if data is None])
     results = []
     for job, data in zip(jobs, known, strict=True):
         pickled = data or next(fresh)
@@ -79,6 +80,8 @@ def _combine(sources: Sources, results: list[JobResult]) -> Survey:
             is_clean[path] = parsed_cleanly and is_clean.get(path, True)
         for path, included in result.includes.items():
             includes[path].update(included)
+    for launch in (launch for result in results for launch in result.foreign_launches):
+        link(list(drafts.values()), launch)
     candidates = sorted(map(finish, _witnessed(list(drafts.values()))), key=candidate_order)
     in_scope = {candidate.entry.site for candidate in candidates}
     skipped = {entry.site: entry for result in results for entry in result.skipped if entry.site not in in_scope}

@@ -16,7 +16,7 @@ ARCH = "__NPU_ARCH__"
 _SIGNS: dict[Hides, re.Pattern[str]] = {
     "entry": re.compile(r"__global__\b(?:\s*(?:__\w+\s*(?:\([\w\s,]*\))?|void\b|inline\b))*\s*(\w+)\s*\([^;{]*\{"),
     "launch": re.compile(r"<<<|\bICPU_RUN_KF\b"),
-    "specialization": re.compile(r"\b(?:class|struct)\s+\w+\s*<"),
+    "specialization": re.compile(r"\b(?:class|struct)\s+[\w:]+\s*<"),
 }
 
 

@@ -1,5 +1,6 @@
 """Walk one instantiation of an entry, and draft a candidate for each kernel that it runs."""
 
+import os
 from typing import Any
 
 from msgspec import structs
@@ -10,9 +11,9 @@ from investigator.facts.members import MemberFinder, kernel_runs
 from investigator.findings import Entry, Gap, Instantiation, Member, Role, Site, Unknown, WitnessKind
 from investigator.semantics import overloads, templates, types
 from investigator.semantics.scopes import Function, FunctionInstance
-from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.state import Evaluator, IllFormedError, LimitError
 from investigator.semantics.values import Term
-from investigator.survey.candidates import Draft, without_redundant_conditions
+from investigator.survey.candidates import Draft, ForeignLaunch, without_redundant_conditions
 from investigator.survey.sources import Sources
 from investigator.syntax.preprocessor import Preprocessed
 from investigator.trace import roles
@@ -35,7 +36,7 @@ class OpenUnit:
         self.ev = self.unit.evaluator
         self.entries = entries(self.unit)
         self.launches = find_launches(self.unit)
-        self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit}
+        self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
     def instances(self, function: Function) -> dict[tuple[str, ...], FunctionInstance]:
         """The launched instances by their arguments' text. A plain entry has one, launched or not."""
@@ -43,6 +44,16 @@ class OpenUnit:
         if not found and not function.declaration.template:
             found = [stand_in(self.ev, function)]
         return {tuple(map(types.show, instance.args)): instance for instance in found if instance}
+
+    def foreign_launches(self) -> list[ForeignLaunch]:
+        path = self.preprocessed.root.path
+        return [
+            ForeignLaunch(
+                instance.name, tuple(map(types.show, instance.args)), _witness_kind(path, launches), _sites_of(launches)
+            )
+            for instance, launches in self.launches.by_instance.items()
+            if instance.declaration.lower_body is None and launches
+        ]
 
     def entry(self, function: Function) -> Entry:
         if function not in self.shared:
@@ -70,11 +81,33 @@ def stand_in(ev: Evaluator, function: Function) -> FunctionInstance | None:
 
 def drafts_of(unit: OpenUnit, instance: FunctionInstance, trace: Trace | None = None) -> list[Draft]:
     """Nothing, if the instantiation is out of scope."""
-    ev, trace, entry = unit.ev, trace or Trace(instance), unit.entry(instance.function)
+    try:
+        return _drafts(unit, instance, trace or Trace(instance))
+    except Exception as error:  # one instantiation's failure must not cost the others
+        launches = unit.launches.by_instance.get(instance, [])
+        row = Instantiation(tuple(map(types.show, instance.args)), _sites_of(launches))
+        kind = _witness_kind(unit.preprocessed.root.path, launches)
+        return [_open_draft(unit.entry(instance.function), kind, internal_failure(error), [row])]
+
+
+def internal_failure(error: Exception) -> str:
+    if isinstance(error, LimitError | RecursionError):
+        return f"reading it stopped {error if isinstance(error, LimitError) else 'past the nesting limit'}"
+    if os.environ.get("INVESTIGATOR_RAISE"):
+        raise error
+    return f"the investigator failed on it ({type(error).__name__}); set INVESTIGATOR_RAISE=1 to see where"
+
+
+def _sites_of(launches: list[Launch]) -> tuple[Site, ...]:
+    return tuple(dict.fromkeys(site for launch in launches for site in launch.sites if in_checkout(site)))
+
+
+def _drafts(unit: OpenUnit, instance: FunctionInstance, trace: Trace) -> list[Draft]:
+    ev, entry = unit.ev, unit.entry(instance.function)
     walk(ev, trace, unit.cores)
     launches = unit.launches.by_instance.get(instance, [])
     kind = _witness_kind(unit.preprocessed.root.path, launches)
-    sites = tuple(dict.fromkeys(site for launch in launches for site in launch.sites if in_checkout(site)))
+    sites = _sites_of(launches)
     refusals = [refused_at(launch) for launch in launches]
     row = Instantiation(
         tuple(map(types.show, instance.args)), sites, "", refusals[0] if refusals and all(refusals) else None
@@ -99,9 +132,27 @@ def drafts_of(unit: OpenUnit, instance: FunctionInstance, trace: Trace | None = 
         draft.frontier = {path for path in trace.frontier if path[0] != "("} | {m.site.path for m in members if m.site}
         draft.choices = {(i, choice): 1 for i, member in enumerate(assembly.members) for choice in member.choices}
         drafts.append(draft)
-    if trace.limit and not drafts:
-        drafts.append(_open_draft(entry, kind, f"the walk stopped {trace.limit}", [row]))
+    if not drafts and (blind_spot := _blind_spot(trace)):
+        drafts.append(_open_draft(entry, kind, blind_spot, [row]))
+    for draft in drafts:
+        draft.gaps.update(
+            {
+                Gap("kernel_entry", f"the build stops at {e.reason}", (e.site,)): None
+                for e in unit.preprocessed.errors
+                if e.site
+            }
+        )
     return drafts
+
+
+def _blind_spot(trace: Trace) -> str:
+    """Why a walk that met no kernel may have missed one."""
+    if trace.limit:
+        return f"the walk stopped {trace.limit}"
+    reasons = [
+        reason for (reason, code), *_ in trace.outside.troubles if code in ("unparsed", "undefined", "undeclared")
+    ]
+    return f"it may run a kernel that the walk could not see: {reasons[0]}" if reasons else ""
 
 
 def _witness_kind(path: str, launches: list[Launch]) -> WitnessKind:
@@ -139,7 +190,7 @@ def uninstantiated_draft(unit: OpenUnit, function: Function) -> list[Draft]:
         trace = Trace(instance)
         try:
             walk(unit.ev, trace, unit.cores, _ScopeProbe)
-            if not trace.limit:
+            if not _blind_spot(trace):
                 return []
         except _InScopeError:
             pass

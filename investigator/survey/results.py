@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from investigator.findings import CatalogItem, HiddenCode, SkippedEntry, Unread
-from investigator.survey.candidates import Draft
+from investigator.survey.candidates import Draft, ForeignLaunch
 
 
 @dataclass
 class JobResult:
     drafts: dict[Any, Draft] = field(default_factory=dict)
+    foreign_launches: list[ForeignLaunch] = field(default_factory=list)
     skipped: list[SkippedEntry] = field(default_factory=list)
     catalog: list[CatalogItem] = field(default_factory=list)
     hidden: list[HiddenCode] = field(default_factory=list)

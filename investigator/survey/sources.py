@@ -32,10 +32,6 @@ class Sources:
         self.macros = self._prelude.macros | _macros([f"__NPU_ARCH__={build.npu_arch}", *build.defines])
         self._core_macros = {core: _macros(names) for core, names in VOCABULARY.dialect.core_macros.items()}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A spawned worker reads the checkout for itself."""
-        return Sources, (self.tree.root, self.build)
-
     def preprocess(self, path: str, core: str = "AIC") -> Preprocessed:
         return self.preprocessor.run(path, self.macros | self._core_macros[core])
 

@@ -16,6 +16,7 @@ from investigator.trace.walk import CORES
 from investigator.vocabulary import VOCABULARY
 
 _OUT_OF_SCOPE = "it reaches no kernel or block class"
+_DEFINITION = re.compile(r"__global__[^;{]*\{")
 _KERNEL_NAMESPACE = re.compile(r"Kernel\s*(?:::|\{)")
 
 
@@ -25,7 +26,12 @@ def investigate_unit(sources: Sources, path: str, share: tuple[int, int] = (0, 1
     units = []
     for preprocessed, cores in variants(sources, path):
         holders = [file for file in preprocessed.files if any("__global__" in piece for piece in file.pieces)]
-        if holders and _may_be_in_scope(sources, preprocessed):
+        launches_another = not all(_DEFINITION.search(sources.parse(file).text) for file in holders)
+        if holders and (
+            launches_another
+            or _may_be_in_scope(sources, preprocessed)
+            or any(sources.parse(file).unparsed for file in holders)
+        ):
             units.append(OpenUnit(sources, preprocessed, cores))
             note_reading(result, sources, preprocessed, preprocessed.files)
             continue
@@ -36,6 +42,7 @@ def investigate_unit(sources: Sources, path: str, share: tuple[int, int] = (0, 1
     _walk_share(units, share, result)
     for unit in units:
         result.external_names |= unit.ev.external_names
+        result.foreign_launches += unit.foreign_launches()
         for why, site in unit.launches.limits:
             result.unread.append(Unread("limit", site.path, f"the search for launches stopped {why}", site))
     return result
@@ -81,6 +88,11 @@ def _may_be_in_scope(sources: Sources, preprocessed: Preprocessed) -> bool:
                 )
             if sources.memo[piece]:
                 return True
+    if any(
+        item.kind in ("missing_header", "ambiguous_header") and item.site and item.site.path == preprocessed.root.path
+        for item in preprocessed.unread
+    ):
+        return True
     return any(VOCABULARY.paths.library.search(file.path) for file in preprocessed.files)
 
 

@@ -9,11 +9,16 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.connection import wait
 from typing import Literal, NamedTuple
 
+from investigator.errors import InvestigatorError
+from investigator.findings import Unread
 from investigator.survey.catalog import catalogue_header
+from investigator.survey.instantiations import internal_failure
+from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
 from investigator.survey.units import investigate_unit
 
@@ -43,20 +48,29 @@ def evaluating() -> Iterator[None]:
             gc.enable()
 
 
-def run_jobs(sources: Sources, jobs: list[Job]) -> Iterator[bytes]:
-    """Each job's pickled JobResult, in order."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, MAX_WORKERS, len(jobs))
-    if count < 2 or sum(sources.tree.size(job.path) for job in jobs) < MIN_PARALLEL_BYTES:
-        yield from (_run(job, sources) for job in jobs)
-        return
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    pool = ProcessPoolExecutor(count, context, _start_worker, (sources,))
-    try:
-        yield from pool.map(_run, jobs)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+class Workers:
+    """Forked processes, started when first worth it. Elsewhere than Linux, jobs run in this process."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._pool: ProcessPoolExecutor | None = None
+
+    def run(self, jobs: list[Job]) -> Iterator[bytes]:
+        """Each job's pickled JobResult, in order."""
+        count = min(len(os.sched_getaffinity(0)), MAX_WORKERS, len(jobs)) if sys.platform == "linux" else 1
+        if self._pool is None and count > 1 and sum(self._sources.tree.size(j.path) for j in jobs) > MIN_PARALLEL_BYTES:
+            self._pool = ProcessPoolExecutor(
+                count, multiprocessing.get_context("fork"), _start_worker, (self._sources,)
+            )
+        try:
+            yield from self._pool.map(_run, jobs) if self._pool else (_run(job, self._sources) for job in jobs)
+        except BrokenProcessPool as error:
+            message = "A worker process was killed, perhaps for lack of memory. Nothing was written; run again."
+            raise InvestigatorError("worker-killed", message) from error
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _start_worker(sources: Sources) -> None:
@@ -77,9 +91,16 @@ def _exit_with_parent() -> None:
 def _run(job: Job, sources: Sources | None = None) -> bytes:
     sources = sources or _sources
     assert sources is not None
-    with evaluating():
-        if job.kind == "catalog":
-            return pickle.dumps(catalogue_header(sources, job.path))
-        result = pickle.dumps(investigate_unit(sources, job.path, job.share))
-        gc.collect(0)  # a unit's evaluator is garbage now, and everything older is shared IR
-        return result
+    try:
+        result = (
+            catalogue_header(sources, job.path)
+            if job.kind == "catalog"
+            else investigate_unit(sources, job.path, job.share)
+        )
+    except Exception as error:  # one file's failure must not cost the rest of the survey
+        result = JobResult(
+            unread=[Unread("unreadable_file", job.path, internal_failure(error))], consulted=sources.tree.files
+        )
+    if job.kind == "unit":
+        gc.collect(0)  # the unit's evaluator is garbage now, and everything older is shared IR
+    return pickle.dumps(result)

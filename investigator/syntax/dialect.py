@@ -16,6 +16,7 @@ DECLTYPE = "__decltype__"
 _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
 _DROPPED = frozenset(VOCABULARY.dialect.dropped)
 _NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
+_QUALIFIED_TYPE = r"(?:const|alignas\(\w+\))\s[\w\s:*&()]+|[\w\s:]+[*&][*&\s]*"
 _PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"
 
 
@@ -39,12 +40,15 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
     (trigger, re.compile(pattern), replacement)  # type: ignore[misc]
     for trigger, pattern, replacement in [
         ("aicore", r"\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]", _newlines),
-        ("__", r"(__(?<!\w__)[a-z]\w*)(\s*\([\w\s,]*\))?", _qualifier),
+        ("__", r"(__(?<!\w__)[a-zB]\w*)(\s*\([\w\s,]*\))?", _qualifier),
         ("__core_test__", r"\bif(?=\s*\(\s*__core_test__)", "if constexpr"),
         ("__attribute__", rf"__attribute__\s*{_NESTED}", _attribute),
         ("_Pragma", rf"_Pragma\s*{_NESTED}", _newlines),
         ("[[", r"\[\[[\w\s:,]+(?:\([^()]*\))?\]\]", _newlines),
         ("<<<", r"<<<(?<!operator<<<)([^;]*?)>>>(?=\s*\()", rf"({LAUNCH}(\1))"),
+        (">>>", r">{3,}", lambda found: " ".join(found[0])),
+        # the grammar allows only a plain name as a type parameter's default
+        ("template", rf"((?:class|typename)\b\s*\w*\s*=\s*)({_QUALIFIED_TYPE})(?=[,>])", rf"\1{DECLTYPE}<\2> "),
         # `x.f<1>(d)` would come back as two comparisons
         (">", rf"(\.(?<!\.\.)|->)(?=\s*[A-Za-z_]\w*\s*<{_PLAIN_ARGUMENT}>\s*\()", r"\1template "),
         ("operator", r"operator(\s*)\((\s*)\)", rf"{CALL_OPERATOR}\1\2"),

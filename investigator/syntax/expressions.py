@@ -67,6 +67,8 @@ def number(text: str) -> ir.Node:
 def _sized(words: list[str]) -> str:
     if "double" in words:
         return "double"
+    if words.count("long") == 2:
+        return "unsigned long long" if "unsigned" in words else "long long"
     base = "char" if "char" in words else "short" if "short" in words else "long" if "long" in words else "int"
     return f"unsigned {base}" if "unsigned" in words else "signed char" if base == "char" else base
 

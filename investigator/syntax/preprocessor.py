@@ -50,6 +50,7 @@ class Preprocessed:
     include_roots: set[str] = field(default_factory=set)
     unread: list[Unread] = field(default_factory=list)
     may_hold_rivals: list[Unread] = field(default_factory=list)
+    errors: list[Unread] = field(default_factory=list)  # each `#error` that stops a real build too
     skipped: list[Skipped] = field(default_factory=list)
     tested: set[str] = field(default_factory=set)  # macro names that some condition consulted
     macros: dict[str, Macro] = field(default_factory=dict)
@@ -129,7 +130,7 @@ class _Run:
                 file.pieces += ["\n" * (part.line - line), self._expand(file, part)]
                 line = part.line + part.newlines
             else:
-                self._obey(file, part)
+                self._obey(file, part, stack)
         if stack:
             site = Site(file.path, stack[-1].tests[0].line if stack[-1].tests else 1)
             self._lose(Unread("unparsed_region", file.path, "an #if is never closed: the file may be truncated", site))
@@ -188,8 +189,17 @@ class _Run:
             self._lose(Unread("limit", file.path, reason, Site(file.path, code.line + offset)))
         return known[2]
 
-    def _obey(self, file: LiveFile, directive: Directive) -> None:
+    def _obey(self, file: LiveFile, directive: Directive, stack: list[_Conditional]) -> None:
         match directive.keyword:
+            case "error":
+                error = Unread(
+                    "unparsed_region", file.path, f"#error {directive.text}", Site(file.path, directive.line)
+                )
+                self.result.unread.append(error)
+                if not stack or all(
+                    name in self.macros for name in stack[-1].names
+                ):  # not for want of the SDK's macros
+                    self.result.errors.append(error)
             case "define":
                 if directive.macro and directive.macro.name not in self.protected:
                     self.macros[directive.macro.name] = directive.macro

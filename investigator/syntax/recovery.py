@@ -22,6 +22,8 @@ _CLASS = re.compile(r"\b(?:class|struct|union)\s+\w+")
 _LABELS = re.compile(r"\s*(?:(?:public|private|protected)\s*:\s*)*")
 _DECLARED_TYPE = re.compile(r"\b(?:using|class|struct|union|enum)\s+(?:class\s+|\w+\s*::\s*)*(\w+)")
 _DECLARED_VALUE = re.compile(r"\s*(?!return|else)\w[\w\s:*&]*?[\s*&:](\w+)\s*[(={;\[]")
+# The grammar gives up on deeply nested template arguments in an expression, unless they are marked as types.
+_NESTED_TEMPLATE = re.compile(r"([<,])(?=\s*[A-Za-z_][\w:]*\s*<)")
 _WRAPPERS = {"file": ("", ""), "class": ("struct S {", "};"), "function": ("void f() {", "}")}
 
 
@@ -29,6 +31,7 @@ class Region(NamedTuple):
     start: int
     end: int
     is_unbalanced: bool = False  # its extent is a guess, and what follows may be misplaced
+    respelled: str = ""  # the same code in a form that does parse
 
 
 class _Piece(NamedTuple):
@@ -82,6 +85,10 @@ def _bad_regions(
                 inner = [r for body in bodies for r in _bad_regions(text, *body, kind, parses, depth + 1)]
             if is_namespace and not inner:
                 continue
+        respelled = _NESTED_TEMPLATE.sub(r"\1 typename ", source)
+        if not inner and respelled != source and parses(before + respelled + after):
+            yield Region(piece.start, piece.end, respelled=respelled)
+            continue
         labels = _LABELS.match(text, piece.start)
         bare = re.sub(STRING, "", source)
         yield from inner or [
@@ -93,11 +100,13 @@ def isolate_errors(text: str, parses: Callable[[str], bool]) -> tuple[str, list[
     """The text with a numbered marker in place of each bad region, and those regions."""
     regions = list(_bad_regions(text, 0, len(text), "file", parses, 0))
     pieces, done = [], 0
-    for number, region in enumerate(regions):
-        newlines = "\n" * text.count("\n", region.start, region.end)
-        pieces += [text[done : region.start], f'static_assert({MARKER}, "{number}");', newlines]
+    bad: list[Region] = []
+    for region in regions:
+        marker = f'static_assert({MARKER}, "{len(bad)}");' + "\n" * text.count("\n", region.start, region.end)
+        pieces += [text[done : region.start], region.respelled or marker]
+        bad += [] if region.respelled else [region]
         done = region.end
-    return "".join([*pieces, text[done:]]), regions
+    return "".join([*pieces, text[done:]]), bad
 
 
 def unparsed(site: Site, text: str) -> ir.Unparsed:

@@ -107,7 +107,12 @@ class StatementLowering(ExpressionLowering):
         if rest is not None and rest.type == "function_declarator":  # `T x(y);`, or a function pointer
             inner = field(rest, "declarator")
             if inner.type == "parenthesized_declarator":
-                variable.type, rest = ir.Auto(), self.declare(base, inner)[1]
+                pointers, rest = self.declare(ir.Builtin("(function)"), inner)
+                variable.type = (
+                    ir.Index(ir.Builtin("(function)"), None, variable.site)
+                    if isinstance(pointers, ir.Index)
+                    else ir.Auto()
+                )
             else:
                 variable.arguments, rest = self.lower_all(field(rest, "parameters")), inner
         if rest is not None and rest.type == "structured_binding_declarator":

@@ -44,7 +44,7 @@ class Events:
     operations: list[Event] = field(default_factory=list)  # a `/`, `%` or `&` Term
     indexes: list[Event] = field(default_factory=list)  # the array's Place, and the index that is not constant
     calls: list[Event] = field(default_factory=list)  # the Term of a call that was not entered, in order
-    escapes: list[Event] = field(default_factory=list)  # a Cell of Params that such a call got whole, and its name
+    escapes: list[Event] = field(default_factory=list)  # a Cell that code which was not walked may read, and how
     built: list[Event] = field(default_factory=list)  # the Type of an object constructed
     edges: list[Event] = field(default_factory=list)  # the Frame of a wrapper, kernel or member function entered
     troubles: list[Event] = field(default_factory=list)  # why a statement could not be followed, and a code

@@ -5,6 +5,7 @@ plain functions are the roots, and the evaluator follows their calls. Names serv
 that cannot lead to a launch; they bind nothing.
 """
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -76,7 +77,9 @@ def find_launches(unit: Unit) -> Launches:
     for declared in reversed(leading):
         try:
             for instance, this in _roots(ev, declared):
-                if instance not in finder.found.visited:
+                if is_entry(instance.declaration):  # explicitly instantiated, for a launch in another unit
+                    finder.found.by_instance.setdefault(instance, [])
+                elif instance not in finder.found.visited:
                     finder.walk(instance, this)
             if (
                 isinstance(declared.declaration, ir.Variable)
@@ -84,13 +87,18 @@ def find_launches(unit: Unit) -> Launches:
                 and not declared.declaration.template
             ):
                 ev.begin(finder)
-                expressions.evaluate(ev, declared.declaration.init, declared.scope)
+                value = expressions.evaluate(ev, declared.declaration.init, declared.scope)
+                finder.note_functions(expressions.rvalue(ev, value))
         except IllFormedError as error:
             finder.troubled(error.reason, error.site or declared.declaration.site, error.code)
         except (LimitError, RecursionError) as error:
             finder.found.limits.append(
                 (str(error) if isinstance(error, LimitError) else "past the nesting limit", declared.declaration.site)
             )
+    for instance in finder.instantiated:
+        with contextlib.suppress(IllFormedError, LimitError, RecursionError):
+            if instance not in finder.found.visited:
+                finder.walk(instance, None)
     return finder.found
 
 
@@ -144,8 +152,7 @@ def _roots(ev: Evaluator, declared: Declared) -> Iterator[tuple[FunctionInstance
         named = expressions.evaluate_static(ev, declaration.target, scope)
         if isinstance(named, Callee) and len(named.overloads.functions) == 1:
             instance = overloads.deduce(ev, named.overloads.functions[0], named.template_args, None)[0]
-            if not is_entry(instance.declaration):
-                yield instance, None
+            yield instance, None
     elif isinstance(declaration, ir.Class) and declaration.template is None:
         assert scope.namespace is not None
         yield from _methods(
@@ -179,6 +186,7 @@ class _Finder(Observer):
     def __init__(self, ev: Evaluator, names: set[str]) -> None:
         self.ev, self.names = ev, names
         self.found = Launches()
+        self.instantiated: list[FunctionInstance] = []
         self._counts: dict[Function, int] = {}
         self._leads: dict[Any, bool] = {}
 
@@ -217,6 +225,20 @@ class _Finder(Observer):
     def entered(self, frame: Frame, args: list[Place]) -> None:
         if frame.function is not None and not self.ev.guard.dead:
             self.found.visited.add(frame.function)
+
+    def called(self, call: Term, args: list[Any]) -> None:
+        for operand in call.args:
+            self.note_functions(operand)
+
+    def note_functions(self, value: Term) -> None:
+        """A host template whose address is stored is instantiated, so its launches count."""
+        if value.op in ("aggregate", "select") or (value.op == "call" and value.info.name == "{}"):
+            for part in value.args:
+                self.note_functions(part)
+        elif value.op == "function" and isinstance(value.info, Callee) and value.info.template_args:
+            for function in value.info.overloads.functions:
+                if not is_entry(function.declaration) and function.owner is None:
+                    self.instantiated.append(overloads.deduce(self.ev, function, value.info.template_args, None)[0])
 
     def launched(self, entry: FunctionInstance, args: list[Any], config: list[Term], site: Site) -> None:
         sites, frame = [site], self.ev.frame

@@ -48,7 +48,8 @@ def role_of(of: Type) -> Role | None:
         template = of.template
         if template.is_prelude or template.is_api or template.primary.scope.owner is not None:
             return None
-        return role_of_template(template.qualified_name, template.primary.declaration)
+        own = role_of_template(template.qualified_name, template.primary.declaration)
+        return own or next(filter(None, map(role_of, of.known_bases)), None) if of.known_bases else own
     if isinstance(of, Opaque) and "{}" not in of.name and of.name.split("::")[0] not in VOCABULARY.sdk.namespaces:
         return role_by_name(of.name)
     return None
@@ -80,7 +81,8 @@ def slots(kernel: Class) -> list[tuple[Role, Type]]:
             role = _job(item, slot, items)
             if role is not None and not hasattr(item, "value"):
                 found.append((role, item))
-    return found
+    bases = (base for base in kernel.known_bases if isinstance(base, Class) and role_of(base) == KERNEL)
+    return found or next(map(slots, bases), [])
 
 
 def _job(item: Type, slot: Role | None, neighbours: tuple[Type, ...]) -> Role | None:

@@ -184,6 +184,8 @@ class Terms:
             condition, then, otherwise = args
             if {then.const, otherwise.const} == {0, 1} and term.type is types.BOOL:
                 return self._render(condition if then.const else Term("!", types.BOOL, (condition,)))
+            if self._operand(then) == self._operand(otherwise):
+                return self._operand(then, TIGHTEST), TIGHTEST
             return f"{self._operand(condition, 2)} ? {self._operand(then, 2)} : {self._operand(otherwise)}", 1
         if op == "!":
             inner = plain(args[0])

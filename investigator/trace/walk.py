@@ -11,7 +11,7 @@ from investigator.semantics import classes, invocation, memory, types
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import CORE, Evaluator, Frame, IllFormedError, LimitError, Observer
 from investigator.semantics.types import Class, Opaque, Type
-from investigator.semantics.values import Cell, Guard, Place, Term
+from investigator.semantics.values import Cell, Guard, Place, Term, alternatives
 from investigator.syntax import ir
 from investigator.trace import roles
 from investigator.trace.events import Event, Events, Leaf, Run, Trace
@@ -51,6 +51,8 @@ class Recorder(Observer):
         self.events: Events = trace.outside
         self._open: list[tuple[Frame, Events, set[Any]]] = []
 
+        self._calls: dict[Frame, tuple[Event, int]] = {}
+
     def _event(self, subject: Any, site: Site) -> Event:
         return Event(subject, site, self.ev.guard, self.ev.frame, self.core)
 
@@ -70,16 +72,10 @@ class Recorder(Observer):
             run = self._run_of(owner, frame.site)
             self._open.append((frame, self.events, self.ev.notes))
             self.events, self.ev.notes = run, run.notes
-            if frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
-                has_params = self._take_params(run, owner, args)
-                if (
-                    run.call is None
-                    or (run.call.guard.dead and not self.ev.guard.dead)
-                    or (has_params and run.call.subject is None)
-                ):
-                    run.call = self._event(frame if has_params else None, frame.site)
-            else:
-                self._take_params(run, owner, args)
+            is_first = run.call is None or (run.call.guard.dead and not self.ev.guard.dead)
+            if is_first and frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
+                self._calls[frame] = (self._event(frame, frame.site), len(run.built) + len(run.edges))
+            self._take_params(run, owner, args)
         if role is not None or not self._open:
             self.events.edges.append(self._event(frame, frame.site))
 
@@ -90,27 +86,32 @@ class Recorder(Observer):
 
     def left(self, frame: Frame) -> None:
         if self._open and self._open[-1][0] is frame:
+            run, (call, before) = self.events, self._calls.pop(frame, (None, 0))
+            is_query = (
+                len(run.built) + len(run.edges) <= before + 1 and frame.this is None
+            )  # such as a workspace's size
+            if call is not None and isinstance(run, Run) and (not is_query or run.reads):
+                run.call = call
             if CORE in self.ev.notes:
                 self._open[-1][2].add(CORE)
             _, self.events, self.ev.notes = self._open.pop()
 
-    def _take_params(self, run: Run, kernel: Class, args: list[Place]) -> bool:
+    def _take_params(self, run: Run, kernel: Class, args: list[Place]) -> None:
         try:
             wanted = classes.member(self.ev, kernel, "Params")
         except IllFormedError:
             wanted = None
-        held = [place for place in args if isinstance(place.type, Class)]
+        held = [place for place in map(_pointee, args) if isinstance(place.type, Class)]
         given = next((p for p in held if p.type is wanted), None)
         if given is None and not isinstance(wanted, Class):
             given = next(
                 (p for p in held if isinstance(p.type, Class) and p.type.template.name.endswith("Params")), None
             )
         if given is None or not isinstance(given.type, Class):
-            return False
+            return
         if given.cell is not run.params_cell or not self.ev.guard.dead:
             run.params, run.params_cell = given.type, given.cell
             self._tag(run, given.cell, given.type, "", None)
-        return True
 
     def _tag(self, run: Run, cell: Cell, of: Type, path: str, declared_at: Site | None) -> None:
         of = types.bare(of)
@@ -119,7 +120,9 @@ class Recorder(Observer):
             fields = classes.layout(self.ev, of).by_key if isinstance(of, Class) else {}
             for key, part in parts:
                 declaration = fields[key].declaration if key in fields else None
-                inner = path + key if key[0] == "[" or not path else f"{path}.{key}"
+                is_hidden = any(other.endswith(f"::{key}") for other in fields)  # by a derived class's field
+                name = f"{fields[key].owner.template.name}::{key}" if is_hidden else key.rpartition("::")[2]
+                inner = path + name if key[0] == "[" or not path else f"{path}.{name}"
                 self._tag(
                     run,
                     memory.field(self.ev, cell, key, part),
@@ -129,14 +132,17 @@ class Recorder(Observer):
                 )
             return
         value = memory.load(self.ev, cell)
-        if value.op == "leaf" and value.info == path and cell.name == path:
+        if cell.is_leaf and value.op == "leaf" and value.info == path and run.leaves:
             return
         run.leaves.append(Leaf(path, of, declared_at, value, cell.site, self.ev.guard))
         cell.name, cell.leaves, cell.fields, cell.is_fixed = path, (path,), None, False
+        cell.is_leaf = True
         cell.value, cell.loop = Term("leaf", of, (value,), path), self.ev.loop
 
     def built(self, cls: Class, site: Site) -> None:
-        if roles.role_of(cls) is not None:
+        if roles.role_of(cls) is not None or (
+            self._open and acting_class(self.ev.frame) is getattr(self.events, "kernel", None)
+        ):
             self.events.built.append(self._event(cls, site))
             self._note_use(cls, site)
 
@@ -148,6 +154,8 @@ class Recorder(Observer):
         while isinstance(named, Opaque) and named.name.startswith("{}") and named.args:
             named = named.args[0]  # a member of a class whose definition is undecided
         role = roles.role_of(named)
+        if role is None and isinstance(named, Opaque) and named.is_vague and named.site is not None and named.reason:
+            self.troubled(named.reason, site, "undeclared")
         if role is not None:
             self.trace.named.append((role, named, site))
             if isinstance(named, Opaque):
@@ -172,6 +180,9 @@ class Recorder(Observer):
     def looped(self, loop: Guard) -> None:
         assert loop.site is not None
         self.events.loops.append(self._event(loop, loop.site))
+        for value in loop.pending.values():
+            if value.type.__class__ is types.Pointer:
+                self._escape_through(value, "a pointer to it is set for a later iteration", loop.site)
 
     def returned(self, site: Site, value: Any) -> None:
         if value is None:
@@ -186,12 +197,32 @@ class Recorder(Observer):
     def called(self, call: Term, args: list[Any]) -> None:
         self.events.calls.append(self._event(call, call.info.site))
         for value in args:
-            place = value.info if value.__class__ is Term and value.op == "address" else value
-            if place.__class__ is Place and place.cell.fields:
-                self.events.escapes.append(self._event((place.cell, call.info.name), call.info.site))
+            if value.__class__ is Place and value.cell.fields:
+                self.events.escapes.append(
+                    self._event((value.cell, f"it is passed inside a struct to {_callee(call)}"), call.info.site)
+                )
+        for operand in call.args:
+            if operand.type.__class__ is types.Pointer:
+                self._escape_through(operand, f"a pointer to it is passed to {_callee(call)}", call.info.site)
+
+    def _escape_through(self, pointer: Term, how: str, site: Site) -> None:
+        for term in alternatives(pointer):
+            if term.op == "address":
+                self.events.escapes.append(self._event((term.info.cell, how), site))
 
     def troubled(self, reason: str, site: Site, code: str) -> None:
         self.events.troubles.append(self._event((reason, code), site))
+
+
+def _pointee(place: Place) -> Place:
+    """The object that a pointer parameter was given; any other parameter itself."""
+    addresses = [term.info for term in alternatives(place.cell.value) if term.op == "address"]
+    return addresses[0] if len(addresses) == 1 else place
+
+
+def _callee(call: Term) -> str:
+    name = types.show(call.info.template_args[0]).partition("<")[0] if call.info.name == "{}" else call.info.name
+    return str(name).lstrip(".")
 
 
 def acting_class(frame: Frame) -> Class | None:

@@ -47,7 +47,9 @@ class Sdk(msgspec.Struct):
     api_namespaces: list[str]
     computed: Pattern  # type: ignore[type-arg]
     enumerators: Pattern  # type: ignore[type-arg]
+    globals: Pattern  # type: ignore[type-arg]
     views: list[str]
+    setters: list[str]
     invokers: list[str]
     results: dict[str, str]
 

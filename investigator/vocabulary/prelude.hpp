@@ -11,6 +11,9 @@
 #define ASC_IS_AIC ASCEND_IS_AIC
 #define ASC_IS_AIV ASCEND_IS_AIV
 #define __VEC_SCOPE__
+#define TILING_KEY_IS(key) (::AscendC::TilingKey() == (key))
+#define ASCENDC_TPL_ARGS_DECL(...)
+#define ASCENDC_TPL_SEL(...)
 #define LAUNCH_BOUND(threads)
 
 #define REGISTER_TILING_DEFAULT(type) using __default_tiling = type
@@ -28,11 +31,19 @@
 #define INSTANTIATE_TEST_CASE_P(...)
 #define TYPED_TEST_SUITE(suite, types, ...) using suite##_Types_ = types
 #define TYPED_TEST_CASE TYPED_TEST_SUITE
-#define TYPED_TEST(suite, name) \
+#define __TYPED_CASE(suite, name) \
     template <class TypeParam> struct suite##_##name##_Test : suite<TypeParam> { \
-        using TestFixture = suite<TypeParam>; void TestBody(); }; \
-    void suite##_##name##_Run() { ::testing::RunTyped<suite##_##name##_Test>(suite##_Types_{}); } \
-    template <class TypeParam> void suite##_##name##_Test<TypeParam>::TestBody()
+        using TestFixture = suite<TypeParam>; void TestBody(); };
+#define __TYPED_BODY(suite, name) template <class TypeParam> void suite##_##name##_Test<TypeParam>::TestBody()
+#define TYPED_TEST(suite, name) __TYPED_CASE(suite, name) \
+    void suite##_##name##_Run() { ::testing::RunTyped<suite##_##name##_Test>(suite##_Types_{}); } __TYPED_BODY(suite, name)
+#define TYPED_TEST_SUITE_P(suite)
+#define TYPED_TEST_P(suite, name) __TYPED_CASE(suite, name) \
+    struct name { template <class Ts> static void Run() { ::testing::RunTyped<suite##_##name##_Test>(Ts{}); } }; \
+    __TYPED_BODY(suite, name)
+#define REGISTER_TYPED_TEST_SUITE_P(suite, ...) using suite##_Cases_ = ::testing::Types<__VA_ARGS__>
+#define INSTANTIATE_TYPED_TEST_SUITE_P(prefix, suite, types, ...) \
+    void prefix##_##suite##_Run() { ::testing::RunCases<types>(suite##_Cases_{}); }
 #define EXPECT_NO_THROW(...) { __VA_ARGS__; }
 #define ASSERT_NO_THROW(...) { __VA_ARGS__; }
 #define EXPECT_NO_FATAL_FAILURE(...) { __VA_ARGS__; }
@@ -50,11 +61,15 @@ namespace testing {
 struct Test {};
 template <class... Ts> struct Types {};
 template <template <class> class Case, class... Ts> void RunTyped(Types<Ts...>) { (Case<Ts>().TestBody(), ...); }
+template <class Ts, class... Cases> void RunCases(Types<Cases...>) { (Cases::template Run<Ts>(), ...); }
+template <template <class> class Case, class T> void RunTyped(T) { Case<T>().TestBody(); }
 }
 
 namespace std {
 void get(); void make_tuple(); void move(); void forward(); void declval(); void min(); void max(); void memcpy();
 template <class... Ts> struct tuple {};
+template <class... Ts> tuple<Ts&...> tie(Ts&... items) { return {items...}; }
+template <class T> void swap(T& a, T& b) { T held = a; a = b; b = held; }
 template <class A, class B> struct pair { A first; B second; };
 template <class T, T V> struct integral_constant {
     static constexpr T value = V;
