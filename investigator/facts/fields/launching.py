@@ -1,0 +1,195 @@
+"""What the host hands to a launch: constants that reach Params, and the checks on the way there."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from investigator.facts.context import Context, in_checkout
+from investigator.facts.fields import patterns
+from investigator.facts.fields.conditions import chain
+from investigator.facts.fields.wording import Renamed
+from investigator.facts.fields.words import ARITHMETIC, meaning
+from investigator.facts.flows import sources_of
+from investigator.findings import Constant, Fact, Limit, Site
+from investigator.semantics import types
+from investigator.semantics.values import Guard, Term
+from investigator.syntax.operators import COMPARISONS, PRECEDENCE
+from investigator.trace.launches import Launch
+from investigator.trace.terms import label_of, plain, source_name, value_of
+
+Key = tuple[object, ...]
+_LARGEST_CHECK = 40  # terms
+
+
+def key_of(term: Term) -> Key:
+    """Equal for two reads of the same unchanged host value."""
+    term = plain(term)
+    return (*key_of(term.args[0]), term.info) if term.op == "field" else (term,)
+
+
+class Binding:
+    """The host's values in one launch, under the entry's names."""
+
+    def __init__(self, launch: Launch, names: list[str]) -> None:
+        self.launch = launch
+        self.values: dict[str, Term] = {}
+        for name, value in zip(names, launch.args, strict=False):
+            self._bind(name, value)
+
+    def _bind(self, name: str, value: Term) -> None:
+        value = self.values[name] = plain(value)
+        if value.op == "aggregate":
+            for key, part in zip(value.info, value.args, strict=False):
+                self._bind(name + key if key[0] == "[" else f"{name}.{key}", part)
+
+    @cached_property
+    def _names(self) -> dict[Key, str]:
+        return {key_of(value): name for name, value in reversed(self.values.items()) if value.const is None}
+
+    def name_of(self, term: Term) -> str | None:
+        """The argument or tiling field that a host value becomes."""
+        term = plain(term)
+        name = self._names.get(key_of(term))
+        if name is None and term.op == "field" and (whole := self.name_of(term.args[0])):
+            return whole + ("" if term.info[0] == "[" else ".") + str(term.info)
+        return name
+
+
+class Passing:
+    """How the entry's arguments get from the launches to Params."""
+
+    def __init__(self, context: Context) -> None:
+        entry = context.trace.entry
+        groups = zip(entry.declaration.parameters, entry.parameters, strict=True)
+        self.parameters = [(parameter, of) for parameter, group in groups for of in group]
+        names = [parameter.name for parameter, _ in self.parameters]
+        live = [launch for launch in context.launches if not launch.guard.dead]
+        self.bindings = [Binding(launch, names) for launch in live or context.launches]
+        self.leaves = list({(f.path, f.guard.site): f for f in context.run.leaves if not f.guard.dead}.values())
+        self.lands_in: dict[str, dict[str, None]] = {}  # by source, the leaves computed from it
+        self.copied_to: dict[str, dict[str, None]] = {}  # those that are it, unchanged
+        for leaf in self.leaves:
+            if leaf.value.const is None:
+                name = source_name(leaf.value)
+                for source in [name] if name else sources_of(context.terms, leaf.value):
+                    self.lands_in.setdefault(source, {})[leaf.path] = None
+                if name:
+                    self.copied_to.setdefault(name, {})[leaf.path] = None
+
+
+def derive(context: Context, passing: Passing, shape: dict[str, str]) -> Iterator[Fact]:
+    for binding in passing.bindings:
+        if not binding.launch.guard.dead:
+            yield from _constants(passing, binding)
+            yield from _host_checks(context, passing, binding, shape)
+
+
+def _constants(passing: Passing, binding: Binding) -> Iterator[Constant]:
+    fixed = {name: value for name, value in binding.values.items() if value.const is not None}
+    site = next(filter(in_checkout, binding.launch.sites), None)
+    memo: dict[Term, float | None] = {}
+
+    def known(term: Term) -> float | None:
+        if term not in memo:
+            name = source_name(term) if term.op in ("argument", "field") else None
+            memo[term] = fixed[name].const if name in fixed else value_of(term, known)
+        return memo[term]
+
+    paths = {path for name in fixed for path in passing.lands_in.get(name, ())}
+    for leaf in passing.leaves:
+        if leaf.path in paths and (value := known(leaf.value)) is not None:
+            if not isinstance(leaf.type, types.Pointer):
+                yield Constant(leaf.path, types.show_number(value, leaf.type), "launch", site)
+            elif value == 0:
+                yield Constant(leaf.path, "nullptr", "launch", site)
+
+
+def _host_checks(context: Context, passing: Passing, binding: Binding, shape: dict[str, str]) -> Iterator[Limit]:
+    """The earlier exits that lead to no launch. Each applies under the `if`s that are around it."""
+    for guard in reversed(list(chain(binding.launch.guard))):
+        if guard.kind != "rest" or guard.condition is None or guard.site is None or not in_checkout(guard.site):
+            continue
+        key = ("host tests", guard)
+        if key not in context.shared:
+            is_check = (guard.parent, guard.site) not in _dispatches(context)
+            context.shared[key] = [t for t in patterns.conjuncts(guard.condition) if is_check and _may_be_a_check(t)]
+        for test in context.shared[key]:
+            limit = _host_check(test, guard.site, passing, binding, shape)
+            if limit is not None:
+                yield limit
+
+
+def _dispatches(context: Context) -> set[tuple[Guard | None, Site | None]]:
+    """The `if`s with a launch in an arm that jumps away: what follows is another case, not a checked one."""
+    if "dispatches" not in context.shared:
+        launches = (launch for group in context.shared["launches"].by_instance.values() for launch in group)
+        context.shared["dispatches"] = {
+            (guard.parent, guard.site) for launch in launches for guard in chain(launch.guard) if guard.kind == "branch"
+        }
+    found: set[tuple[Guard | None, Site | None]] = context.shared["dispatches"]
+    return found
+
+
+def _is_operation(term: Term) -> bool:
+    return term.op in PRECEDENCE or term.op == "!" or (term.op == "call" and meaning(term) in ARITHMETIC)
+
+
+def _operands(test: Term, binding: Binding | None) -> list[Term] | None:
+    """The values that a test is made of; None if it is too large to state."""
+    found, pending = [], [test]
+    for _ in range(_LARGEST_CHECK):
+        if not pending:
+            return found
+        term = plain(pending.pop())
+        if _is_operation(term) and not (binding and binding.name_of(term)):
+            pending += reversed(term.args)
+        elif term.const is None:
+            found.append(term)
+    return None
+
+
+def _may_be_a_check(test: Term) -> bool:
+    """Whether it is about numbers, not about files, text or the run-time library's status."""
+    operands = _operands(test, None)
+    return bool(operands) and not any(
+        term.op in ("string", "external") or isinstance(term.type, types.Pointer | types.Class)
+        for term in operands or ()
+    )
+
+
+def _host_check(test: Term, site: Site, passing: Passing, binding: Binding, shape: dict[str, str]) -> Limit | None:
+    operands = _operands(test, binding) or []
+    names = [binding.name_of(term) for term in operands]
+    if not any(names) and not _is_about_a_size(test, operands):
+        return None
+    if not all(name or _host_name(term) for name, term in zip(names, operands, strict=True)):
+        return None
+    copies = {name: list(passing.copied_to.get(name, ())) for name in names if name}
+
+    def in_params(term: Term) -> str | None:
+        name = binding.name_of(term)
+        if name is None:
+            return _host_name(term) if term in operands else None
+        own = copies.get(name, [])
+        return next((path for path in own if path in shape), own[0] if own else name)
+
+    predicate = Renamed(in_params).text(test)
+    is_of_shape = all(shape.get(in_params(term) or "") for term in operands)
+    over_shape = Renamed(lambda term: shape.get(in_params(term) or "")).text(test) if is_of_shape else ""
+    paths = tuple(
+        sorted({path for term in operands if (path := in_params(term)) in copies.get(binding.name_of(term) or "", ())})
+    )
+    statement = f"this example's host code launches only if {predicate}"
+    return Limit("observed_limit", "host_check", statement, predicate, site, paths, over_shape)
+
+
+def _host_name(term: Term) -> str | None:
+    if term.op == "field":
+        return str(term.info) if term.info[0] != "[" else None
+    if term.op == "unknown" and isinstance(term.info, tuple):
+        return str(term.info[0]) or None
+    return label_of(term) or None if term.op != "argument" else str(term.info)
+
+
+def _is_about_a_size(test: Term, operands: list[Term]) -> bool:
+    """A divisibility test is one, even where the variable cannot be followed into the launch."""
+    return len(operands) == 1 and test.op in COMPARISONS and plain(test.args[0]).op == "%"
