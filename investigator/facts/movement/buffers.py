@@ -6,9 +6,11 @@ from functools import reduce
 
 from investigator.facts.context import in_checkout
 from investigator.facts.movement import slots
+from investigator.facts.movement.conditions import simplified
 from investigator.facts.movement.flow import Flow, Step, reach
 from investigator.facts.movement.names import NAMES, bits_of
 from investigator.facts.movement.operands import Operands
+from investigator.facts.movement.tiles import FullTiles
 from investigator.facts.movement.views import GM, View
 from investigator.facts.movement.wording import brief, either
 from investigator.findings import Buffer, Fact, Limit, Site
@@ -17,7 +19,7 @@ from investigator.semantics.values import Term, number
 from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.terms import Terms, plain, subterms
 
-_ARITHMETIC = frozenset(("+", "-", "*", "/", ">>", "<<"))
+_FACTOR = PRECEDENCE["*"]
 
 
 @dataclass
@@ -35,16 +37,16 @@ class Space:
 def derive(operands: Operands) -> Iterator[Fact]:
     flow, terms = operands.flow, operands.flow.terms
     spaces = _spaces(flow)
-    tiles: dict[Term, Term | None] = {}
+    tiles = FullTiles(operands)
     for space in spaces:
         view = space.view
-        space.full_size = _bytes(view, [_full(terms, extent, tiles) for extent in view.layout.extents])
+        space.full_size = _bytes(view, list(map(tiles.extent, view.layout.extents)))
         slot_text = _slots(terms, space)
         yield Buffer(
             view.memory,
             _holds(operands, space),
             _offset(terms, view),
-            _size(terms, space),
+            _size(flow, space),
             slot_text,
             NAMES.memories[view.memory].capacity,
             space.site,
@@ -86,61 +88,17 @@ def _offset(terms: Terms, view: View) -> str:
     if address.op == "uninitialized":
         return ""  # the SDK places it
     value = slots.stored(terms, address)
-    text = either(terms.text(arm) for arm in _arms(terms, value))
+    text = either(_choice(terms, element) for element in slots.elements(terms, value))
     if view.is_paired:
         return f"beside the operand at {text}"
     return f"{address.info}[] = {text}" if address.op == "element" else text
 
 
-def _arms(terms: Terms, value: Term) -> Iterator[Term]:
-    if slots.is_any_element(value):
-        for arm in value.args[1:]:
-            yield from _arms(terms, slots.stored(terms, arm))
-    else:
-        yield value
-
-
-def _full(terms: Terms, extent: Term, memo: dict[Term, Term | None]) -> Term | None:
-    """An extent over Params alone, for a tile that is no tail: of its alternatives, the only whole one."""
-    if extent not in memo:
-        memo[extent] = None
-        term = plain(extent)
-        if term.const is not None or term.op in ("leaf", "external"):
-            memo[extent] = term
-        elif term.op in ("select", "carried", "changed") or (term.op == "call" and _is_least(term)):
-            whole = {terms.text(value): value for value in _whole_alternatives(terms, term)}
-            memo[extent] = next(iter(whole.values())) if len(whole) == 1 else None
-        elif term.op in _ARITHMETIC or (term.op == "call" and term.args and isinstance(term.type, types.Basic)):
-            args = [_full(terms, argument, memo) for argument in term.args]
-            given = tuple(filter(None, args))
-            if len(given) == len(args):
-                is_same = all(new is plain(old) for new, old in zip(given, term.args, strict=True))
-                memo[extent] = term if is_same else Term(term.op, term.type, given, term.info)
-    return memo[extent]
-
-
-def _is_least(call: Term) -> bool:
-    return len(call.args) == 2 and call.info.name.rpartition("::")[2].lower() == "min"
-
-
-def _is_product(term: Term) -> bool:
-    """A tail is what a subtraction or a division leaves; a whole tile is a leaf, or a multiple of one."""
-    term = plain(term)
-    return term.op == "leaf" or term.const is not None or (term.op in ("*", "<<") and all(map(_is_product, term.args)))
-
-
-def _whole_alternatives(terms: Terms, extent: Term) -> Iterator[Term]:
-    pending, seen = [extent], set()
-    while pending:
-        term = slots.stored(terms, pending.pop())
-        if term not in seen:
-            seen.add(term)
-            if term.const is None and _is_product(term):
-                yield term
-            elif term.op == "select":
-                pending += term.args[1:]
-            elif term.op in ("carried", "changed") or (term.op == "call" and _is_least(term)):
-                pending += term.args
+def _choice(terms: Terms, value: Term) -> str:
+    """An element that is set only under a condition says so."""
+    if value.op == "select" and plain(value.args[2]).const == 0:
+        return f"{terms.text(value.args[1])} (if {terms.text(simplified(value.args[0]))})"
+    return terms.text(value)
 
 
 def _bytes(view: View, extents: list[Term | None]) -> Term | None:
@@ -151,13 +109,13 @@ def _bytes(view: View, extents: list[Term | None]) -> Term | None:
     return Term("/" if bits < 8 else "*", types.SIZE, (_product(factors), number(8 // bits or bits // 8, types.INT)))
 
 
-def _size(terms: Terms, space: Space) -> str:
-    view = space.view
+def _size(flow: Flow, space: Space) -> str:
+    view, terms = space.view, flow.terms
     if not view.layout.extents or not view.dtype:
         return ""
     if space.full_size is None:
-        return f"{' x '.join(brief(terms, extent, 13) for extent in view.layout.extents)} elements"
-    is_exact = all(terms.is_settled_by_params(extent) for extent in view.layout.extents)
+        return f"{' x '.join(brief(flow, extent, _FACTOR) for extent in view.layout.extents)} elements"
+    is_exact = all(flow.conditions.is_settled(extent) for extent in view.layout.extents)
     return terms.text(space.full_size) + (" bytes" if is_exact else " bytes, for a full tile")
 
 
@@ -170,10 +128,10 @@ def _slots(terms: Terms, space: Space) -> str:
     space.rotation = rotation = found[0]
     space.switches = slots.switches(terms, rotation)
     if any(terms.known(switch) == 0 for switch in space.switches):
-        space.rotation = None
+        space.rotation, space.switches = None, []
         return "1"
     text = terms.text(rotation.slots)
-    if rotation.selector.op != "carried":
+    if rotation.selector.op in ("&", "%"):
         text += f", chosen by {terms.text(rotation.selector)}"
     if space.switches:
         text += f", when {' && '.join(terms.text(switch, PRECEDENCE['&&']) for switch in space.switches)}; else 1"
@@ -220,6 +178,8 @@ def _end(terms: Terms, space: Space) -> list[Term]:
     """Terms whose sum is at most the buffer's last byte: its fixed offset, the second slot's, and its size."""
     if space.full_size is None:
         return []
+    if space.rotation is None and slots.is_any_element(slots.stored(terms, space.view.address)):
+        return [space.full_size]  # its second slot may never be used
     parts = []
     for part in slots.addends(terms, space.view.address):
         varying = slots.rotations(terms, part)

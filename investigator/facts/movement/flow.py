@@ -45,6 +45,10 @@ class Step(Struct, eq=False):
     scalars: Views = ()  # tensors in GM of which it takes one element
 
     @property
+    def leaves_accumulator(self) -> bool:
+        return self.kind == "copy" and self.operands[0][0].memory == "L0C"
+
+    @property
     def inputs(self) -> list[View]:
         return [view for views in (*self.operands, self.scalars) for view in views]
 
@@ -109,7 +113,7 @@ class Flow:
         if meaning == "atom_call" and atom is None:
             return
         args = call.args[1:] if atom else call.args
-        tensors = [self.viewer.views(argument) for argument in args]
+        tensors = [self._views_at(argument, event) for argument in args]
         is_mmad = meaning == "mmad" or (atom is not None and atom.is_mmad)
         is_api = atom is not None or call.info.function is not None or "::te::" in call.info.name.lower()
         ends = atom.ends if atom else None
@@ -129,6 +133,13 @@ class Flow:
             self._copy(event, atom, args, tensors)
         else:
             self._sdk_call("other", event)
+
+    def _views_at(self, term: Term, event: Event) -> Views:
+        """Less those that the conditions around the call rule out."""
+        views = self.viewer.views(term)
+        if len(views) < 2:
+            return views
+        return tuple([v for v in views if not any(self.conditions.holds(c, event.guard) for c in v.unless)])
 
     def _add(self, kind: str, event: Event, targets: Views, sources: Iterable[Views], *rest: Any) -> Step:
         self.steps.append(Step(kind, event, len(self.steps), targets, tuple(sources), *rest))
@@ -161,13 +172,13 @@ class Flow:
         if given:
             extras = tuple([argument for argument, views in zip(args, tensors, strict=True) if not views])
             step = self._add("copy", event, targets, given, extras, atom)
-            if sources[0].memory == "L0C":
+            if step.leaves_accumulator:
                 step.scalars = self._scalars(quant_scalars(step))
 
     def _sdk_call(self, meaning: str, event: Event) -> None:
         args = event.subject.args
         registers = [_register(argument) for argument in args]
-        tensors = [self.viewer.views(argument) for argument in args]
+        tensors = [self._views_at(argument, event) for argument in args]
         memory = tensors[0][0].memory if tensors[0] else ""
         if meaning == "fill" and memory:
             self._add("fill", event, tensors[0], ())
@@ -186,7 +197,7 @@ class Flow:
         name = short(call.info.name)
         results = 2 if name in NAMES.vector.two_results else 1
         first = 0 if name in NAMES.vector.reads_result else results
-        step = self._add("vector", event, tensors[0], filter(None, tensors[first:]), (), None, words_of(name))
+        step = self._add("vector", event, tensors[0], filter(None, tensors[first:]), (), None, words_of(call.info.name))
         if step.words or not step.operands:
             others = zip(call.args[1:], registers[1:], tensors[1:], strict=True)
             step.scalars = self._scalars([term for term, register, views in others if not register and not views][:1])
@@ -226,21 +237,28 @@ class Flow:
             return [view.path if plain(given).op in ("null", "uninitialized", "zero", "unknown") else key(given)]
         if view.memory not in ("L1", "UB"):
             return [(view.memory, view.address), view.memory]
-        keys: list[Any] = [(view.memory, view.dtype if view.memory == "L1" else "", key(view.address))]
-        for offset in view.offsets[:2]:
-            keys.insert(0, (keys[0], key(offset.amount)))
-        return keys
+        keys: list[Any] = [(view.memory, view.dtype if view.memory == "L1" else "")]
+        for part in (view.address, *(offset.amount for offset in view.offsets[:2])):
+            if part.const != 0:
+                keys.insert(0, (keys[0], key(_unscaled(part))))
+        return keys if view.address.const == 0 else keys[:-1]
 
     def _link(self) -> None:
-        written: defaultdict[Any, list[Step]] = defaultdict(list)
+        exact: defaultdict[Any, list[Step]] = defaultdict(list)
+        inside: defaultdict[Any, list[Step]] = defaultdict(list)  # the writers of some part of a buffer
         for step in self.steps:
             for view in step.targets if step.kind != "fill" else ():
-                for key in self.keys(view):
-                    written[key].append(step)
+                own, *outer = self.keys(view)
+                exact[own].append(step)
+                for key in outer:
+                    inside[key].append(step)
         unmatched = []
         for step in self.steps:
             for view in step.inputs:
-                matches = ([w for w in written.get(key, ()) if _may_feed(w, step)] for key in self.keys(view))
+                *parts, whole = self.keys(view)
+                candidates = [*(exact[key] + inside[key] for key in parts), exact[whole]]
+                candidates.append(candidates.pop() + inside[whole] if view.address.const != 0 else inside[whole])
+                matches = ([writer for writer in writers if _may_feed(writer, step)] for writers in candidates)
                 self._feed(step, view, next(filter(None, matches), []))
                 if not self.writers[view] and view.memory != GM:
                     unmatched.append((step, view))
@@ -283,6 +301,12 @@ def quant_scalars(step: Step) -> list[Term]:
     return found
 
 
+def _unscaled(offset: Term) -> Term:
+    """Without the factor that turns elements into bytes, or back."""
+    offset = plain(offset)
+    return offset.args[0] if offset.op in ("*", "/") and offset.args[1].const in (1, 2, 4, 8) else offset
+
+
 def _is_index(read: Term, view: View) -> bool:
     """An integer that varies with a loop is a size or a position, not a factor."""
     return view.dtype in ("int32_t", "int64_t") and len(read.args) > 1 and read.args[1].const is None
@@ -314,6 +338,6 @@ def _register(term: Term) -> Term | None:
     if name_of(term.type) not in NAMES.register_types:
         return None
     term = plain(term)
-    while term.op == "unknown" and term.args:
+    while term.args and (term.op == "unknown" or (term.op == "call" and term.info.name == "{}")):
         term = plain(term.args[0])
     return term

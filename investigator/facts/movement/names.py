@@ -25,6 +25,7 @@ class LayoutPattern(msgspec.Struct, frozen=True):
 
 class Vector(msgspec.Struct):
     moves: Pattern  # type: ignore[type-arg]
+    namespaces: set[str]
     two_results: list[str]
     reads_result: list[str]
     whole: set[str]
@@ -94,6 +95,8 @@ def meaning_of(name: str) -> str:
 @cache
 def words_of(name: str) -> tuple[str, ...]:
     """What a vector operation computes; nothing if it only moves data."""
+    if "::" in name and name.partition("::")[0] not in NAMES.vector.namespaces:
+        return ("unknown",)  # the checkout's own, with no body in reach
     if NAMES.vector.moves.search(folded(name)):
         return ()
     return tuple(NAMES.vector.words.get(short(name), [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", short(name)).lower()]))

@@ -52,7 +52,9 @@ class Operands:
         self.result = reach(flow.mmads, True)  # the steps that handle the product
         self.in_result = set(self.result)
         self.preparation: list[Step] = []  # those that bring the mmad its operands
-        self.ambiguous: set[str] = set()  # the roles that could not be told from another
+        self._ambiguous: set[str] = set()  # the roles that could not be told from another
+        self._chains: dict[str, set[Step]] = {}
+        self._b: list[Operand] = []  # B may be the tensor that is A too
         self._name_outputs()
         self._name_mmad_inputs()
         self._name_group_lists()
@@ -60,6 +62,7 @@ class Operands:
             if not operand.role:
                 self._name_other(operand)
         self._find_tables()
+        self.is_whole = flow.is_whole and not self._ambiguous and all(map(self.accesses, ("a", "b", "c")))
 
     def _at(self, view: View) -> Operand:
         if view.path not in self.by_path:
@@ -69,20 +72,31 @@ class Operands:
     def having(self, role: str) -> list[Operand]:
         return [operand for operand in self.by_path.values() if operand.role == role]
 
+    def accesses(self, role: str) -> list[Access]:
+        """The stores of C, or the loads that bring in another role's data. A leaf that is null holds nothing."""
+        if role == "c":
+            return [access for operand in self.having(role) for access in operand.writes]
+        holders = [o for o in self.having(role) if role != "bias" or self.flow.terms.known(o.views[0].address) != 0]
+        if role == "b":
+            holders = self._b
+        return [(step, view) for o in holders for step, view in o.reads if role == "bias" or step in self._chains[role]]
+
     @cached_property
     def main_steps(self) -> list[Step]:
         """The loads of A and B, and the stores of C."""
-        return [step for role in ("a", "b", "c") for o in self.having(role) for step, _ in o.writes or o.reads]
+        return [step for role in ("a", "b", "c") for step, _ in self.accesses(role)]
+
+    @cached_property
+    def _main_tests(self) -> set[str]:
+        shared = self.flow.conditions.shared
+        groups = ([step.event.guard for step, _ in self.accesses(role)] for role in ("a", "b", "c"))
+        return {test.text for guards in groups for test in shared(guards)}
 
     def own_tests(self, steps: list[Step]) -> list[Test]:
         """The conditions on Params that all these steps have, beyond those under which there is a product at all."""
         conditions = self.flow.conditions
         tests = conditions.shared(step.event.guard for step in steps)
-        if not tests:
-            return []
-        on_core = [step.event.guard for step in self.main_steps if step.event.core == steps[0].event.core]
-        common = {test.text for test in conditions.shared(on_core)}
-        return [test for test in tests if test.text not in common]
+        return [test for test in tests if test.text not in self._main_tests]
 
     def when(self, steps: list[Step]) -> str:
         return joined(self.own_tests(steps))
@@ -107,10 +121,11 @@ class Operands:
             for step in reach(write.after, True)
         )
 
-    def _sources(self, starts: list[Step]) -> list[Operand]:
+    def _sources(self, role: str, starts: list[Step]) -> list[Operand]:
         """The tensors, other than workspaces, that these steps get their data from."""
         steps = reach(starts, False, lambda step: step.kind != "mmad")
         self.preparation += steps
+        self._chains[role] = set(steps)
         paths = [view.path for step in steps if step.kind != "mmad" for view in step.inputs if view.memory == GM]
         return [self.by_path[path] for path in dict.fromkeys(paths) if self.by_path[path].role != "workspace"]
 
@@ -121,16 +136,16 @@ class Operands:
             starts[role] = [writer for view in views for writer in flow.writers[view]]
         for memory, role in _SCALE_ROLES.items():
             starts[role] = [step for step in flow.steps if step.targets and step.targets[0].memory == memory]
-        found = {role: _data_among(self._sources(steps)) for role, steps in starts.items()}
+        found = {role: _data_among(self._sources(role, steps)) for role, steps in starts.items()}
         for role, own in found.items():
             is_shared = any(operand in others for r, others in found.items() if r != role for operand in own)
             if is_shared and len(own) > 1:
-                self.ambiguous.add(role)
+                self._ambiguous.add(role)
                 continue
+            self._b = own if role == "b" else self._b
             for operand in own:
                 operand.role = operand.role or role
                 operand.word = role if role in _SCALE_ROLES.values() else ""
-        self.a_is_b = bool(found["a"]) and found["a"] == found["b"] and "a" not in self.ambiguous
 
     def _name_group_lists(self) -> None:
         """A list of integers in GM, read at a varying index, that sets the extents of the product."""
@@ -178,11 +193,12 @@ class Operands:
         loads = [step for o in (*self.having("a"), *self.having("b")) for step, _ in o.reads]
         data = self.in_result | set(reach(loads, True, _is_before_mmad))
         own = reach((step for step, _ in operand.reads), True, lambda step: step not in data)
-        meetings = {("mul",) if step.kind == "copy" else step.words for step in own if step in data}
+        met = [step for step in own if step in data and (step.words or step.leaves_accumulator)]
+        meetings = {step.words or ("mul",) for step in met}
         spread = self._spread(operand)
         if meetings == {("mul",)}:
-            is_fixpipe = any(step.kind == "copy" and step in data for step in own)
-            if is_fixpipe or (self.is_narrow() and spread != "matrix"):
+            is_fixpipe = any(step.leaves_accumulator for step in met)
+            if is_fixpipe or (self.is_narrow() and spread != "matrix" and not self.having("scale_a")):
                 operand.role, operand.word = "scale", f"{spread}_scale" if spread.startswith("per_") else "scale"
             else:
                 operand.word = "multiplier"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from investigator.facts.movement.conditions import conjuncts
+from investigator.facts.movement.conditions import conjuncts, simplified
 from investigator.semantics import types
 from investigator.semantics.values import Term, number
-from investigator.trace.terms import Terms, changes, operands, plain, subterms
+from investigator.trace.terms import Terms, changes, operands, plain
 
 
 class Rotation(NamedTuple):
@@ -22,7 +22,7 @@ def stored(terms: Terms, term: Term) -> Term:
         term = plain(term)
         if term.op == "element":
             term = term.args[0]
-        elif is_any_element(term) and (fill := _refill(term.args[1:])):
+        elif is_any_element(term) and (fill := _refill([stored(terms, arm) for arm in term.args[1:]])):
             term = fill
         elif term.op == "select" and (decided := terms.known(term.args[0])) is not None:
             term = term.args[1 if decided else 2]
@@ -35,18 +35,40 @@ def is_any_element(term: Term) -> bool:
     return term.op == "select" and plain(term.args[0]).op == "unknown"
 
 
-def _refill(values: tuple[Term, ...]) -> Term | None:
+def _refill(values: list[Term]) -> Term | None:
     """Of an array's initial zero and what a loop from zero puts in it, the latter."""
     others = [value for value in values if plain(value).const != 0]
     if len(others) != 1:
         return None
-    counters = (term for term in subterms(others[0]) if term.op == "carried" and changes(term))
-    return others[0] if any(plain(counter.args[0]).const == 0 for counter in counters) else None
+    return others[0] if _counts_from_zero(others[0]) else None
+
+
+def _counts_from_zero(value: Term) -> bool:
+    term = plain(value)
+    if term.op == "carried":
+        return plain(term.args[0]).const == 0
+    if term.op == "leaf" or is_any_element(term):
+        return False
+    return any(map(_counts_from_zero, term.args[1:] if term.op == "element" else term.args))
+
+
+def elements(terms: Terms, value: Term) -> Iterator[Term]:
+    """The value of each element of an array that was filled one element at a time."""
+    if is_any_element(value):
+        for arm in value.args[1:]:
+            yield from elements(terms, stored(terms, arm))
+    else:
+        yield value
 
 
 def addends(terms: Terms, term: Term) -> Iterator[Term]:
-    term = stored(terms, term)
-    if term.op == "+":
+    """Terms whose sum is at most an offset. Of an array's elements, the second stands for all."""
+    given, term = plain(term), stored(terms, term)
+    if given.op == "element" and given.args[1].const is not None and term.const is None and _counts_from_zero(term):
+        return
+    if is_any_element(term):
+        yield from addends(terms, list(elements(terms, term))[1])
+    elif term.op == "+":
         for side in term.args:
             yield from addends(terms, side)
     elif term.op == "*" and term.args[1].const is not None and stored(terms, term.args[0]).op == "+":
@@ -71,6 +93,12 @@ def rotations(terms: Terms, offset: Term) -> list[Rotation] | None:
         return None if count is None else [Rotation(count, term)]
     if term.op == "select" and (decided := terms.known(term.args[0])) is not None:
         return rotations(terms, term.args[1 if decided else 2])
+    if term.op == "select" and terms.is_settled_by_params(term.args[0]):
+        then, otherwise = (rotations(terms, arm) for arm in term.args[1:])
+        if then and otherwise and terms.text(then[0].slots) != terms.text(otherwise[0].slots):
+            return [
+                Rotation(Term("select", types.INT, (simplified(term.args[0]), then[0].slots, otherwise[0].slots)), term)
+            ]
     if term.op in ("changed", "unknown", "load", "uninitialized") or (term.op == "call" and not term.args):
         return None
     found: list[Rotation] = []
@@ -139,7 +167,7 @@ def _updates(counter: Term) -> list[tuple[Term, tuple[Term, ...]]]:
 def switches(terms: Terms, rotation: Rotation) -> list[Term]:
     """The conditions on Params without which a rotation's counter stays where it is."""
     counter = plain(rotation.selector.args[0]) if rotation.selector.op in ("&", "%") else rotation.selector
-    if counter.op not in ("carried", "changed", "select"):
+    if counter.op not in ("carried", "changed", "select") or rotation.selector.op == "select":
         return []
     needs = []
     for _, tests in _updates(counter):

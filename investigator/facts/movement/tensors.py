@@ -12,16 +12,17 @@ from investigator.facts.movement.wording import brief, either
 from investigator.findings import Fact, Tensor
 from investigator.semantics import types
 from investigator.semantics.values import Term
+from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.events import Event
-from investigator.trace.terms import Terms
 
 MAX_SITES = 4
+_BARE = {True: "none: it is used from its start", False: "it is read one element at a time, by an index in elements"}
 
 
 def derive(operands: Operands) -> Iterator[Fact]:
-    flow, terms = operands.flow, operands.flow.terms
+    flow = operands.flow
     for operand in operands.by_path.values():
-        views = list(dict.fromkeys(operand.views))
+        views = _variants(operand.views)
         steps = [step for step, _ in (*operand.writes, *operand.reads)]
         stops = _stops(operand)
         sites = [view.site for view in views] + [step.event.site for step in steps] + [s for s, _ in operand.listed]
@@ -30,17 +31,22 @@ def derive(operands: Operands) -> Iterator[Fact]:
             operand.role,
             operand.path,
             either(view.dtype for view in views),
-            either(_tuple_text(terms, layout.extents) for layout in layouts),
-            either(_layout_text(terms, view) for view in views),
+            either(_tuple_text(flow, layout.extents) for layout in layouts),
+            either(_layout_text(flow, view) for view in views),
             _storage(views, stops),
             _packing(flow, views, stops),
-            _offsets(terms, views),
+            _offsets(flow, views) or _BARE[bool(stops or operand.writes)],
             _route(operand, stops),
             operand.direction,
             _lifecycle(operands, operand) if operand.writes else "",
             tuple(site for site in dict.fromkeys(sites) if site and in_checkout(site))[:MAX_SITES],
             when=operands.when(steps) if operand.role not in ("a", "b", "c") else "",
         )
+
+
+def _variants(views: Iterable[View]) -> list[View]:
+    """One of the views that a line makes alike on several paths."""
+    return list({(v.site, v.memory, v.dtype, len(v.offsets), v.is_listed, v.layout.pattern): v for v in views}.values())
 
 
 def _stops(operand: Operand) -> list[View]:
@@ -53,7 +59,7 @@ def _stops(operand: Operand) -> list[View]:
         copies = [step for step, view in operand.reads if view not in step.scalars]
         steps = reach(copies, True, lambda step: not _ends_data(operand, step))
         steps = [step for step in steps if step in copies or not _ends_data(operand, step)]
-    return [view for step in steps for view in step.targets if view.memory != GM]
+    return _variants(view for step in steps for view in step.targets if view.memory != GM)
 
 
 def _starts_data(step: Step) -> bool:
@@ -62,8 +68,11 @@ def _starts_data(step: Step) -> bool:
 
 def _ends_data(operand: Operand, step: Step) -> bool:
     """A and B stay themselves through a prologue. Anything else ends where it is combined."""
-    is_exit = step.kind == "copy" and step.operands[0][0].memory == "L0C"
-    return step.kind == "mmad" or is_exit or (bool(step.words) and operand.role not in ("a", "b", "scale_a", "scale_b"))
+    return (
+        step.kind == "mmad"
+        or step.leaves_accumulator
+        or (bool(step.words) and operand.role not in ("a", "b", "scale_a", "scale_b"))
+    )
 
 
 def _route(operand: Operand, stops: list[View]) -> tuple[str, ...]:
@@ -71,17 +80,17 @@ def _route(operand: Operand, stops: list[View]) -> tuple[str, ...]:
     return (*memories, GM) if operand.writes else (GM, *memories)
 
 
-def _tuple_text(terms: Terms, items: Iterable[Term]) -> str:
-    parts = [_tuple_text(terms, items_of(item)) if items_of(item) else brief(terms, scalar(item)) for item in items]
+def _tuple_text(flow: Flow, items: Iterable[Term]) -> str:
+    parts = [_tuple_text(flow, items_of(item)) if items_of(item) else brief(flow, scalar(item)) for item in items]
     return f"({', '.join(parts)})"
 
 
-def _layout_text(terms: Terms, view: View) -> str:
+def _layout_text(flow: Flow, view: View) -> str:
     pattern, _, strides = view.layout
     name = pattern.name if pattern else ""
     if strides is None or not items_of(strides):
         return name
-    return f"{name} with strides {_tuple_text(terms, items_of(strides))}".lstrip()
+    return f"{name or 'strided'}, with strides {_tuple_text(flow, items_of(strides))}"
 
 
 def _storage(views: list[View], stops: list[View]) -> str:
@@ -100,24 +109,24 @@ def _packing(flow: Flow, views: list[View], stops: list[View]) -> str:
     notes = ["two 4-bit elements in each byte"] if any(view.dtype in NAMES.packed_types for view in views) else []
     staged = next((view for view in stops if view.memory == "L1" and view.layout.extents), None)
     if staged:
-        notes.append(f"a tile in L1 is laid out as {_tuple_text(flow.terms, staged.layout.extents)}")
-    own = {view.address for view in stops}
-    fills = [step for step in flow.steps if step.kind == "fill" and any(t.address in own for t in step.targets)]
+        notes.append(f"a tile in L1 is laid out as {_tuple_text(flow, staged.layout.extents)}")
+    own = {view.site for view in stops}
+    fills = [step for step in flow.steps if step.kind == "fill" and any(t.site in own for t in step.targets)]
     for step in fills[:1]:
         notes.append(f"{short(step.event.subject.info.name)} fills its padding in {step.targets[0].memory}")
     return "; ".join(notes)
 
 
-def _offsets(terms: Terms, views: list[View]) -> str:
+def _offsets(flow: Flow, views: list[View]) -> str:
     notes: dict[str, None] = {}
     for view in views:
         if view.is_listed:
             notes["the leaf may point to a list of addresses, from which the tensor's own is read"] = None
         for amount, dtype in view.offsets:
-            notes[f"address + {brief(terms, amount, 11)} {_unit(dtype)}"] = None
+            notes[f"address + {brief(flow, amount, PRECEDENCE['*'])} {_unit(dtype)}"] = None
         if view.corner is not None and items_of(view.corner):
-            notes[f"tile at {_tuple_text(terms, items_of(view.corner))} in elements"] = None
-    return "; ".join(notes) or "none: it is used from its start"
+            notes[f"tile at {_tuple_text(flow, items_of(view.corner))} in elements"] = None
+    return "; ".join(notes)
 
 
 def _unit(dtype: str) -> str:
@@ -138,7 +147,7 @@ def _lifecycle(operands: Operands, operand: Operand) -> str:
             switch and _is_unconditional(flow, switch, w) for switch, w in zip(switches, writes, strict=True)
         )
         return f"partial: {'it is' if is_always else 'on some paths it is'} added atomically to what GM already holds"
-    if not flow.is_whole:
+    if not operands.is_whole:
         return ""
     if operand.reads or any(step.after for step in writes):
         return "final, in place: the kernel also reads it"

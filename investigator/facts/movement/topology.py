@@ -7,6 +7,7 @@ from investigator.facts.movement.operands import Operand, Operands
 from investigator.facts.movement.views import View
 from investigator.findings import Fact, Site, Trait, Unknown
 from investigator.semantics.values import Term
+from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.events import Leaf
 from investigator.trace.terms import plain, subterms
 
@@ -34,7 +35,7 @@ def derive(operands: Operands) -> Iterator[Fact]:
     if fixed is not None and fixed <= 1:
         return
     if count is not None:
-        when = f"{flow.terms.text(count, 9)} > 1" if fixed is None else ""
+        when = f"{flow.terms.text(count, PRECEDENCE['+'])} > 1" if fixed is None else ""
         yield Trait("topology", "batch", sites, when=when)
     elif _may_step_by_batch(operands, inputs):
         yield Trait("topology", "unknown", sites)

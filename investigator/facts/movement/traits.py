@@ -9,7 +9,7 @@ from investigator.facts.movement import topology
 from investigator.facts.movement.conditions import conjuncts, enclosing, joined
 from investigator.facts.movement.flow import SCALE_MEMORIES, Step, quant_scalars, reach
 from investigator.facts.movement.names import NAMES, bits_of
-from investigator.facts.movement.operands import Operand, Operands
+from investigator.facts.movement.operands import Operands
 from investigator.facts.movement.views import items_of
 from investigator.findings import Fact, Site, Trait, Unknown
 from investigator.semantics.values import Term
@@ -25,7 +25,7 @@ def derive(operands: Operands) -> Iterator[Fact]:
     if not flow.mmads:
         return
     for role in ("a", "b", "c"):
-        if not _holders(operands, role):
+        if not operands.accesses(role):
             reason = f"the mmad's {role.upper()} could not be followed to one address in Params"
             yield Unknown("physical_data", reason, _sites(flow.mmads))
     yield from topology.derive(operands)
@@ -40,18 +40,12 @@ def _sites(steps: Iterable[Step]) -> tuple[Site, ...]:
     return tuple(dict.fromkeys(step.event.site for step in steps))[:MAX_SITES]
 
 
-def _holders(operands: Operands, role: str) -> list[Operand]:
-    """Leaves that the entry makes null hold nothing."""
-    found = operands.having("a" if role == "b" and operands.a_is_b else role)
-    return [o for o in found if role != "bias" or operands.flow.terms.known(o.views[0].address) != 0]
-
-
 def _forms(operands: Operands) -> Iterator[Fact]:
     for role in ("a", "b", "c", "bias"):
         found: dict[str, dict[str, list[Step]]] = {}
-        for step, view in (access for o in _holders(operands, role) for access in o.writes or o.reads):
+        for step, view in operands.accesses(role):
             pattern = view.layout.pattern
-            is_known = pattern is not None and bool(pattern.family) and not (role == "b" and operands.a_is_b)
+            is_known = pattern is not None and bool(pattern.family)
             values = {"dtype": view.dtype}
             if role != "bias":
                 values["layout"] = pattern.family if pattern and is_known else ""
@@ -80,16 +74,16 @@ def _numeric(operands: Operands) -> Iterator[Fact]:
     if scaled:
         yield Trait("numeric", "quantized", _sites(scaled))
         return
-    dtypes = [view.dtype for role in ("a", "b") for o in _holders(operands, role) for view in o.views]
+    dtypes = [view.dtype for role in ("a", "b") for _, view in operands.accesses(role)]
     is_wide = bool(dtypes) and all(dtype and bits_of(dtype) > 8 for dtype in dtypes)
-    is_bare = flow.is_whole and bool(exits) and not any("mul" in step.words for step in flow.steps)
-    if (is_wide and exits and _holders(operands, "a") and _holders(operands, "b")) or is_bare:
+    is_bare = operands.is_whole and bool(exits) and not any("mul" in step.words for step in flow.steps)
+    if (is_wide and exits and operands.accesses("a") and operands.accesses("b")) or is_bare:
         yield Trait("numeric", "plain", _sites([flow.mmads[0], *exits]))
 
 
 def _exits(operands: Operands) -> list[Step]:
     """The copies out of L0C."""
-    return [step for step in operands.result if step.kind == "copy" and step.operands[0][0].memory == "L0C"]
+    return [step for step in operands.result if step.leaves_accumulator]
 
 
 def _is_scaled(operands: Operands, step: Step) -> bool:
@@ -100,11 +94,11 @@ def _is_scaled(operands: Operands, step: Step) -> bool:
 def _bias(operands: Operands) -> Iterator[Fact]:
     flow = operands.flow
     steps = [step for step in flow.mmads if len(step.operands) > 2]
-    given = _holders(operands, "bias")
-    loads = [step for operand in given for step, _ in operand.reads]
+    loads = [step for step, _ in operands.accesses("bias")]
+    given = [operand for operand in operands.having("bias") if operand.reads[0][0] in loads]
     if not loads:
         is_open = (steps and not operands.having("bias")) or any(o.word == "unknown" for o in operands.by_path.values())
-        if flow.is_whole and not is_open:
+        if operands.is_whole and not is_open:
             yield Trait("bias", "false", _sites(flow.mmads))
         return
     switches = [operands.own_tests([step for step, _ in operand.reads]) for operand in given]
@@ -147,9 +141,9 @@ def _extra_operands(operands: Operands) -> Iterator[Fact]:
         elif operand.word == "unknown":
             reason = "the tensor is read, but its part in the result could not be named"
             yield Unknown("extra_dataflow", reason, sites, operand.path)
-    if flow.is_whole and not extras and not operands.ambiguous:
+    if operands.is_whole and not extras:
         yield Trait("extra_operand", "none", _sites(flow.mmads))
-    elif extras and not flow.is_whole:
+    elif extras and not operands.is_whole:
         yield Trait("extra_operand", "unknown", _sites(flow.mmads))
 
 
@@ -159,6 +153,8 @@ def _vector_work(operands: Operands) -> Iterator[Fact]:
     prepared = set(operands.preparation)
     result = operands.result
     finished = set(reach(result, False, lambda step: step.kind != "mmad")) - prepared | set(result)
+    added = [step for o in operands.by_path.values() if o.role in ("scale", "bias") for step, _ in o.reads]
+    finished.update(reach((step for step in added if step in finished), True))
     before = [step for step in computing if step in prepared and step not in finished]
     after = [step for step in computing if step in finished]
     stray = [step for step in computing if step not in prepared and step not in finished]
@@ -174,15 +170,14 @@ def _vector_work(operands: Operands) -> Iterator[Fact]:
                 found.setdefault(word, []).append(step)
         if axis == "epilogue":
             _add_fixpipe_work(operands, found)
-        if not found.keys() <= NAMES.vector.whole or stray or (found and not flow.is_whole):
+        if not found.keys() <= NAMES.vector.whole or stray or (found and not operands.is_whole):
             found.setdefault(
                 "unknown", [*stray, *(s for w, own in found.items() if w not in NAMES.vector.whole for s in own)]
             )
         for word, own in found.items():
             when = operands.when(own) if word != "unknown" else ""
             yield Trait(axis, word, _sites(own or flow.mmads), when=when)
-        is_followed = all(_holders(operands, role) for role in (("a", "b") if axis == "prologue" else ("c",)))
-        if not found and flow.is_whole and is_followed:
+        if not found and operands.is_whole:
             yield Trait(axis, "none", _sites(flow.mmads if axis == "prologue" else _exits(operands)))
 
 

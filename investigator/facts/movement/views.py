@@ -52,6 +52,7 @@ class View(Struct, eq=False, frozen=True):
     corner: Term | None = None  # of its outermost slice
     tile: tuple[Term, ...] = ()  # the extents of its innermost slice
     is_listed: bool = False  # the leaf points to a list of addresses
+    unless: tuple[Term, ...] = ()  # conditions under which the address is another leaf
     is_paired: bool = False  # a scale in L0 that goes by its operand's address
 
     @property
@@ -93,7 +94,7 @@ class Viewer:
             decided = self.terms.known(args[0])
             if decided is not None:
                 return self.views(args[1] if decided else args[2])
-            return _distinct(map(self.views, args[1:]))
+            return self._either(*args)
         if op == "leaf":
             return (View(GM, _pointee(term.type), term),) if isinstance(term.type, types.Pointer) else ()
         if op == "changed":
@@ -109,6 +110,16 @@ class Viewer:
             return self._listed(term, _pointee(term.type))
         return ()
 
+    def _either(self, condition: Term, *arms: Term) -> Views:
+        then, otherwise = map(self.views, arms)
+        if then and otherwise and then[0].memory == GM and then[0].address is not otherwise[0].address:
+            opposite = Term("!", types.BOOL, (condition,))
+            return (
+                *(replace(view, unless=(*view.unless, opposite)) for view in then),
+                *(replace(view, unless=(*view.unless, condition)) for view in otherwise),
+            )
+        return _distinct((then, otherwise))
+
     def _moved(self, base: Term, amount: Term) -> Views:
         if self.terms.known(amount) == 0:
             return self.views(base)
@@ -121,7 +132,7 @@ class Viewer:
         element, _, space = types.split(term.type.to)
         dtype = dtype_of(element)
         if inner:
-            return tuple([view if view.dtype == dtype else replace(view, dtype=dtype) for view in inner])
+            return tuple([view if dtype in (view.dtype, "") else replace(view, dtype=dtype) for view in inner])
         memory, address = SPACES.get(space), plain(term.args[0])
         if memory == GM:
             return self._listed(address, dtype)
@@ -156,6 +167,9 @@ class Viewer:
             return self.views(args[0]) or _owned(term)
         if meaning == "recast" and info.template_args:
             return tuple([_recast(view, dtype_of(info.template_args[0]), info.site) for view in self.views(args[0])])
+        if meaning == "listed" and info.template_args:
+            lists = [view for given in plain(args[0]).args[:1] for view in self.views(given)]
+            return tuple([View(GM, dtype_of(info.template_args[0]), view.address, is_listed=True) for view in lists])
         if meaning == "bind" and len(args) > 1:
             dtype = dtype_of(_first_argument(term.type))
             return tuple([replace(view, dtype=dtype or view.dtype, site=info.site) for view in self.views(args[1])])
@@ -316,5 +330,7 @@ def _distinct(groups: Iterable[Views]) -> Views:
     found: dict[Any, View] = {}
     for views in groups:
         for view in views:
-            found.setdefault((view.address, view.dtype, view.site, bool(view.offsets), view.is_listed), view)
+            found.setdefault(
+                (view.address, view.dtype, view.site, bool(view.offsets), view.is_listed, view.unless), view
+            )
     return tuple(found.values())
