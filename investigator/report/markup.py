@@ -15,9 +15,8 @@ BREAK = "<br>"
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _SPACE = re.compile(r"[ \t\n]+")
 _OUTER_UNDERSCORE = r"(?<![^\W_])_|_(?![^\W_])"
-_MARKUP = re.compile(
-    rf"[\\`*\[\]<~$@#]|{_OUTER_UNDERSCORE}|&(?=[#\w])|:(?=//)|(?<=www)\.|^[-+=>]|(?<=\d)[.)](?= |$)", re.IGNORECASE
-)
+_MARKUP = re.compile(rf"[\\`*\[\]<~$@#]|{_OUTER_UNDERSCORE}|&(?=[#\w])|:(?=//)|(?<=www)\.|^[-+=>]", re.IGNORECASE)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _BACKTICKS = re.compile("`+")
 # Mermaid finds `direction TB` anywhere on a line, even inside quotes.
 _DIAGRAM_SYNTAX = re.compile(rf"[^\w ,.]|{_OUTER_UNDERSCORE}|(?<=direction) |\.(?= |$)")
@@ -38,7 +37,7 @@ def one_line(raw: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def text(raw: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(raw))
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(raw)))
 
 
 @lru_cache(maxsize=1 << 14)

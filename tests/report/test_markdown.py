@@ -14,6 +14,7 @@ from small_surveys import (
     CONFIRMED,
     ENTRY,
     EPILOGUE,
+    KERNEL,
     at,
     candidate,
     investigate,
@@ -150,11 +151,48 @@ def test_shared_facts_are_printed_once(tmp_path):
     assert "Candidates 1-3" in headings(part(text, "4. Fields"), 4)
 
 
-def test_a_shared_group_links_back_and_other_lines_are_never_shared(tmp_path):
-    elsewhere = candidate("Other", 2, reads=(f.Read("baseM", "Lib::Kernel::Run", at(31, EPILOGUE), True),))
-    text = report(tmp_path, candidate(), elsewhere)
-    assert [row["Leaf"].split()[0] for row in rows_with(text, "Leaf")] == ["baseM", "shape[2]", "baseM"]
-    assert "As in candidate [1](#fields-1): `shape.*`." in text
+def scheduler(name, line, path=KERNEL, last_unit="elements"):
+    """A candidate with eight fields, read in the given file."""
+    paths = [f"sch.field{n}" for n in range(8)]
+    return candidate(
+        name, line, mappings=(), constants=(), limits=(),
+        fields=tuple(f.Field(leaf, "uint32_t", at(30), n) for n, leaf in enumerate(paths)),
+        reads=tuple(f.Read(leaf, "Scheduler::Init", at(40 + n, path), True) for n, leaf in enumerate(paths)),
+        uses=tuple(f.Use(leaf, "tile", "m / x", at(32), last_unit if "7" in leaf else "elements") for leaf in paths),
+    )  # fmt: skip
+
+
+def test_rows_printed_before_shrink_to_one_and_a_row_that_differs_stays(tmp_path):
+    text = report(tmp_path, scheduler("A", 1), scheduler("B", 2, last_unit="bytes"))
+    shared, own = rows_with(part(part(text, "4. Fields"), "Candidate 2"), "Leaf")
+    assert shared["Leaf"] == "sch.{field0, field1, field2, field3, field4, field5, field6}"
+    assert shared["Readers"] == "as in candidate 1"
+    assert (own["Leaf"], own["Unit"]) == ("sch.field7\nuint32_t", "bytes")
+
+
+def test_the_same_rows_from_another_file_are_cited_anew(tmp_path):
+    text = report(tmp_path, scheduler("A", 1), scheduler("Copy", 2, EPILOGUE))
+    copy = part(part(text, "4. Fields"), "Candidate 2")
+    assert tables(copy) == []
+    assert [label for label, _ in links(copy + text[text.index("\n\n[E-") :])] == ["1", "epilogue.h:40"]
+
+
+def test_a_tensor_is_one_row_and_what_varies_has_its_condition(tmp_path):
+    (tensor,) = candidate().tensors
+    forms = (replace(tensor, only=(0,)), replace(tensor, layout="nz", only=(1,)))
+    both = candidate(parameters=("bool Nz",), instantiations=launches(("false",), ("true",)), tensors=forms)
+    (row,) = rows_with(report(tmp_path, both), "Lifecycle")
+    assert (row["Tensor"], row["Shape, dtype, layout"]) == (
+        "c output\ncAddr",
+        "m x n\nhalf\nnd if Nz = false\nnz if Nz = true",
+    )
+
+
+def test_a_row_does_not_name_the_file_of_the_row_above_again(tmp_path):
+    sites = (at(33), at(34), at(35, EPILOGUE))
+    limits = tuple(f.Limit("observed_limit", "assert", "", f"x > {site.line}", site) for site in sites)
+    rows = rows_with(report(tmp_path, candidate(limits=limits)), "Must hold")
+    assert [row["Where"] for row in rows] == ["kernel.h:33", "L34", "epilogue.h:35"]
 
 
 def test_a_long_condition_is_spelled_out_once(tmp_path):

@@ -145,7 +145,7 @@ def _member_row(page: Page, member: model.Member, number: int, explained: dict[s
         status = code(member.status)
         what = words(status if member.status == "not_applicable" else f"**{status}**", code(member.concrete_symbol))
         why = say.sentence(member.reason) if member.status == "not_applicable" else ""  # else its gap says
-    if member.rivals or (member.status == "resolved" and member.choices and "<" in member.specialization):
+    if member.rivals or (member.status == "resolved" and member.source_ref in page.specializations):
         choice = _choice(page, member)
         earlier = explained.setdefault(f"{member.source_ref} {choice}", number) if member.source_ref else number
         why = joined([why, choice if earlier == number else say("chosen_as_in", link=f"[{earlier}](#c{earlier})")])

@@ -4,7 +4,7 @@ from investigator.report import export_model as model
 from investigator.report.markdown.fields import field_listing
 from investigator.report.markdown.page import Blocks, Page
 from investigator.report.markdown.request import section_title
-from investigator.report.markdown.sharing import Listing, Row, group_by, grouped, subsection
+from investigator.report.markdown.sharing import Line, Listing, Row, Topic, group_by, subsection
 from investigator.report.markup import clipped, code, code_block, codes, joined, text, words
 from investigator.report.short_forms import last_name
 
@@ -17,11 +17,11 @@ def section(page: Page) -> Blocks:
     yield section_title(page, 4)
     if not page.candidates:
         yield page.say("nothing_deep")
-    yield from subsection(page, "fields", export.field_facts, field_listing)
-    yield from subsection(page, "tiling", export.tiling_facts, _tiling)
-    yield from subsection(page, "routes", export.api_facts, _routes)
-    yield from subsection(page, "abi", export.abi_facts, _abi)
-    yield from subsection(page, "sync", export.sync_facts, _sync)
+    yield from subsection(page, Topic("fields", 1, 2), export.field_facts, field_listing)
+    yield from subsection(page, Topic("tiling", 1, 5), export.tiling_facts, _tiling)
+    yield from subsection(page, Topic("routes", 0, 2), export.api_facts, _routes)
+    yield from subsection(page, Topic("abi", 1, 7), export.abi_facts, _abi)
+    yield from subsection(page, Topic("sync", 1, 4), export.sync_facts, _sync)
     yield _docs(page)
 
 
@@ -43,8 +43,8 @@ def _tiling(page: Page, facts: list[model.TilingFact]) -> Listing:
         assigned = page.cite_all(ref for field in fact.fields for ref in field.host_assignment)
         intros[-1] = words(intros[-1], say("host_assigns", sites=assigned) if assigned else "")
         prefix = f"{fact.variable}." if len(facts) > 1 else ""
-        rows += [(code(last_name(fact.tilingdata_type)), _tiling_row(page, prefix, field)) for field in fact.fields]
-    return Listing(grouped(rows), tuple(intros))
+        rows += [Line(prefix + field.name, _tiling_row(page, prefix, field)) for field in fact.fields]
+    return Listing(tuple(rows), tuple(intros))
 
 
 def _tiling_row(page: Page, prefix: str, field: model.TilingField) -> Row:
@@ -73,15 +73,15 @@ def _routes(page: Page, facts: list[model.ApiFact]) -> Listing:
         )
 
     rows = []
-    for (path, api, operation, effect, *_), same in group_by(facts, route).items():
+    for (_, api, operation, effect, *_), same in group_by(facts, route).items():
         row = (
             words(code(last_name(api)), code(last_name(operation))),
             "" if effect == "unknown" else text(effect),
-            joined([page.cite_all(f.call_ref for f in same), page.when_any(f.applies_when for f in same)], " "),
+            joined([page.cite_all(f.call_ref for f in same), page.when_any(same[0].candidate_id, same)], " "),
             _routing(page, same[0]),
         )
-        rows.append((code(path.rpartition("/")[2]), row))
-    return Listing(grouped(rows))
+        rows.append(Line(last_name(operation or api), row, tuple(fact.call_ref for fact in same)))
+    return Listing(tuple(rows))
 
 
 def _routing(page: Page, fact: model.ApiFact) -> str:
@@ -111,14 +111,16 @@ def _abi(page: Page, facts: list[model.AbiFact]) -> Listing:
             say.sentence(clipped(fact.null_meaning, _LONGEST_TEXT)),
             "" if is_parameter else page.cite(fact.call_ref),
         )
-        rows.append((say("abi_parameters") if is_parameter else code(fact.kind), row))
-    return Listing(grouped(rows), (code_block(signature, "cpp"),) if signature else ())
+        rows.append(
+            Line(fact.api_or_abi_element if is_parameter else fact.kind, row, () if is_parameter else (fact.call_ref,))
+        )
+    return Listing(tuple(rows), (code_block(signature, "cpp"),) if signature else ())
 
 
 def _sync(page: Page, facts: list[model.SyncFact]) -> Listing:
     """A row for each core and pipe in a file. Sets and waits of one event stand together."""
     rows = []
-    for (path, core, pipe), same in group_by(facts, lambda f: (_file(page, f), f.core, f.pipe)).items():
+    for (_, core, pipe), same in group_by(facts, lambda f: (_file(page, f), f.core, f.pipe)).items():
         row = (
             core,
             code(pipe),
@@ -126,8 +128,8 @@ def _sync(page: Page, facts: list[model.SyncFact]) -> Listing:
             page.some((code(clipped(fact.flag, 48)) for fact in same), 4),
             page.cite_all(ref for fact in same for ref in fact.source_refs),
         )
-        rows.append((code(path.rpartition("/")[2] or same[0].symbol), row))
-    return Listing(grouped(rows))
+        rows.append(Line(words(core, pipe), row, tuple(ref for fact in same for ref in fact.source_refs)))
+    return Listing(tuple(rows))
 
 
 def _file(page: Page, fact: model.SyncFact) -> str:

@@ -1,25 +1,29 @@
 """The field table: for each leaf of Params, its source, readers, role, unit and legal domain."""
 
-import re
 from collections.abc import Iterable
 
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Page
-from investigator.report.markdown.sharing import Listing, Row, group_by, grouped
+from investigator.report.markdown.sharing import Line, Listing, Row, group_by
 from investigator.report.markup import BREAK, clipped, code, codes, joined, words
 from investigator.report.short_forms import last_name
 
 _LONGEST_EXPRESSION = 72
 _MOST_READERS = 3
-_INNER_PATH = re.compile(r"[.\[].*", re.DOTALL)
 _UNKNOWN = "?"
 
 
 def field_listing(page: Page, facts: list[model.FieldFact]) -> Listing:
     """The lines that fill Params go above the table: they differ between callers, and the rows often do not."""
     filled = page.cite_all(ref for fact in facts for row in fact.tilingdata_mapping for ref in row.source_refs[-1:])
-    rows = ((code(_INNER_PATH.sub(".*", fact.field_path)), _row(page, fact)) for fact in facts)
-    return Listing(grouped(rows), (page.say("filled_at", sites=filled),) if filled else ())
+    lines = (
+        Line(fact.field_path, _row(page, fact), tuple(read.source_ref for read in _shown_reads(fact))) for fact in facts
+    )
+    return Listing(tuple(lines), (page.say("filled_at", sites=filled),) if filled else ())
+
+
+def _shown_reads(fact: model.FieldFact) -> list[model.Consumer]:
+    return [consumer for consumer in fact.consumers if consumer.direct] or list(fact.consumers)
 
 
 def _row(page: Page, fact: model.FieldFact) -> Row:
@@ -44,10 +48,10 @@ def _sources(page: Page, fact: model.FieldFact) -> str:
         names = [row.source for row in rows]
         through = "" if expression in ("", *names) else code(clipped(expression, _LONGEST_EXPRESSION))
         through = through and page.say("through", expression=through)
-        parts.append(words(codes(names), through, page.when_any(row.applies_when for row in rows)))
+        parts.append(words(codes(names), through, page.when_any(fact.candidate_id, rows)))
     for origin, seen in group_by(fact.observed_default_or_example, lambda row: row.origin).items():
         values = (
-            words(code(clipped(value, _LONGEST_EXPRESSION)), page.when_any(row.applies_when for row in same))
+            words(code(clipped(value, _LONGEST_EXPRESSION)), page.when_any(fact.candidate_id, same))
             for value, same in group_by(seen, lambda row: row.value).items()
         )
         parts.append(page.say(f"seen_{origin}", values=page.some(values, 3)).strip())
@@ -59,9 +63,8 @@ def _readers(page: Page, fact: model.FieldFact) -> str:
     candidate = page.candidates.get(fact.candidate_id)
     if not fact.consumers:
         return page.say("unread" if fact.candidate_id in page.fully_traced else "unread_so_far")
-    direct = [consumer for consumer in fact.consumers if consumer.direct] or list(fact.consumers)
     lines = []
-    for owner, reads in group_by(direct, lambda consumer: consumer.symbol.rpartition("::")[0]).items():
+    for owner, reads in group_by(_shown_reads(fact), lambda consumer: consumer.symbol.rpartition("::")[0]).items():
         role = candidate.roles.get(owner) if candidate else None
         methods = (last_name(consumer.symbol) for consumer in reads)
         lines.append(
@@ -69,7 +72,7 @@ def _readers(page: Page, fact: model.FieldFact) -> str:
                 page.say(role) if role else code(last_name(owner)),
                 page.some((page.say("constructor") if name == last_name(owner) else code(name) for name in methods), 2),
                 page.cite_all([consumer.source_ref for consumer in reads], named=False),
-                page.when_any([consumer.applies_when for consumer in reads]),
+                page.when_any(fact.candidate_id, reads),
             )
         )
     dead = [consumer.dead_member for consumer in fact.consumers]

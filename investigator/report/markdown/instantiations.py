@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from investigator.report import export_model as model
 from investigator.report.combinations import Combination, Factor, factorize, merge_rows
+from investigator.report.conditions import argument_names, arguments
 from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import group_by
-from investigator.report.markup import BREAK, clipped, code, codes, joined, table, text, words
-from investigator.report.short_forms import parameter_names
+from investigator.report.markup import BREAK, clipped, code, codes, joined, text, words
 
 _MOST_LISTED = 6  # instantiations; more are factored
 _MOST_FACTOR_ROWS = 16
@@ -59,9 +59,9 @@ def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
     if not rows:
         yield page.say("no_instantiation")
         return
-    names = _argument_names(witness)
+    names = argument_names(witness)
     axes = list(dict.fromkeys(trait.axis for trait in evaluation.applicability_facts))
-    combinations = [(*_arguments(row, len(names)), *(_trait(row, axis) for axis in axes)) for row in rows]
+    combinations = [(*arguments(row, len(names)), *(_trait(row, axis) for axis in axes)) for row in rows]
     columns = [*names, *axes]
     values = list(zip(*combinations, strict=True))
     varying = [at for at in range(len(columns)) if len(set(values[at])) > 1]
@@ -76,25 +76,13 @@ def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
         yield from _product(page, titles, differences)
     elif len(rows) > 1:
         number, launched = page.say.header("instantiations_header")
-        yield table(
+        yield page.linked_table(
             [number, *titles, launched],
             (
                 (str(row.number), *map(_value, combination), page.cite_all(row.source_refs))
                 for row, combination in zip(rows, differences, strict=True)
             ),
         )
-
-
-def _argument_names(witness: model.Witness) -> list[str]:
-    """With a pack, or arguments left out, positions no longer line up with names: then the list is one column."""
-    declared = witness.template_parameters
-    if any(len(row.template_arguments) != len(declared) for row in witness.concrete_instantiation):
-        return ["<...>"]
-    return parameter_names(declared)
-
-
-def _arguments(row: model.Instantiation, columns: int) -> tuple[str, ...]:
-    return row.template_arguments if len(row.template_arguments) == columns else (", ".join(row.template_arguments),)
 
 
 def _value(value: str) -> str:
@@ -111,7 +99,7 @@ def _traits(page: Page, evaluation: model.Evaluation, varying: set[str]) -> str:
         for axis, on_axis in sorted(group_by(traits, lambda trait: trait.axis).items()):
             by_value = group_by(on_axis, lambda trait: trait.value)
             values = joined(
-                (words(code(value), page.when_any(t.applies_when for t in same)) for value, same in by_value.items()),
+                (words(code(value), page.when_any(evaluation.candidate_id, same)) for value, same in by_value.items()),
                 ", ",
             )
             tensor = text(axis.partition(".")[2])

@@ -4,11 +4,12 @@ from investigator.inquiry.records import Missing
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Blocks, Page, anchor
 from investigator.report.markdown.request import section_title
-from investigator.report.markdown.sharing import Listing, Row, group_by, grouped, subsection
+from investigator.report.markdown.sharing import Line, Listing, Row, Topic, group_by, subsection
 from investigator.report.markup import clipped, code, codes, joined, words
 
 _LONGEST_PREDICATE = 200
 _LONGEST_REASON = 300
+_LONGEST_NAME = 60
 _MOST_FIELDS = 4
 
 
@@ -16,7 +17,7 @@ def section(page: Page) -> Blocks:
     yield section_title(page, 6)
     if not page.candidates and not page.unresolved:
         yield page.say("nothing_deep")
-    yield from subsection(page, "limits", page.export.observations, _limits)
+    yield from subsection(page, Topic("limits", 1, 3), page.export.observations, _limits)
     yield from _unresolved(page)
 
 
@@ -27,7 +28,7 @@ def _limits(page: Page, facts: list[model.Observation]) -> Listing:
 
     rows = []
     rejections_first = sorted(facts, key=lambda fact: fact.classification != "explicit_rejection")
-    for (classification, path, kind, predicate, statement), same in group_by(rejections_first, rule).items():
+    for (classification, _, kind, predicate, statement), same in group_by(rejections_first, rule).items():
         marks = [
             "**`explicit_rejection`**" if classification == "explicit_rejection" else "",
             code(kind),
@@ -35,12 +36,13 @@ def _limits(page: Page, facts: list[model.Observation]) -> Listing:
         ]
         row = (
             joined(marks),
-            words(code(clipped(predicate, _LONGEST_PREDICATE)), page.when_any(fact.applies_when for fact in same)),
+            words(code(clipped(predicate, _LONGEST_PREDICATE)), page.when_any(same[0].candidate_or_subject_id, same)),
             "" if statement == predicate else page.say.sentence(clipped(statement, _LONGEST_PREDICATE)),
             page.cite_all(ref for fact in same for ref in fact.source_refs),
         )
-        rows.append((code(path.rpartition("/")[2]), row))
-    return Listing(grouped(rows))
+        refs = tuple(ref for fact in same for ref in fact.source_refs)
+        rows.append(Line(clipped(predicate or statement, _LONGEST_NAME), row, refs))
+    return Listing(tuple(rows))
 
 
 def _unresolved(page: Page) -> Blocks:

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
+from typing import Protocol
 
 from investigator.checkout.project import CHECKOUT_NAME
 from investigator.findings import Role
 from investigator.report import export_model as model
+from investigator.report.conditions import Conditions, brief_condition
 from investigator.report.language import wording
 from investigator.report.markup import bullets, clipped, code, joined, link_target, table, text
 
@@ -23,6 +25,11 @@ _LINK_LABEL = re.compile(r"\]\[([\w~-]+)\]")
 _PLAIN_LABEL = re.compile(r"[\w~-]+", re.ASCII)
 # Escaping spells out every control character, so only `when` can put this mark into a block.
 _CONDITION_MARK = re.compile("\x00(\\d+)\x00")
+
+
+class _Conditional(Protocol):
+    @property
+    def applies_when(self) -> str: ...
 
 
 @dataclass
@@ -74,6 +81,7 @@ class Page:
         for evaluation in export.candidate_evaluations:
             candidate = self.candidates.setdefault(evaluation.candidate_id, Candidate(len(self.candidates) + 1))
             candidate.evaluations.append(evaluation)
+        self.specializations = {item.source_ref for item in export.catalog if item.is_specialization}
         self.fully_traced = {
             question.candidate_id
             for question in export.questions
@@ -82,10 +90,26 @@ class Page:
             and not question.unresolved_fact_id
         }
         self._links: dict[tuple[str | None, bool], str] = {}
+        self._scopes: dict[str, Conditions] = {}
         self._conditions: dict[str, int] = {}
 
     def table(self, header_key: str, rows: Iterable[Sequence[str]]) -> str:
-        return table(self.say.header(header_key), rows)
+        return self.linked_table(self.say.header(header_key), rows)
+
+    def linked_table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+        """A row that starts with a link to the same file as the row above does not name the file again."""
+        body = [list(row) for row in rows]
+        for column in range(len(header)):
+            above = None
+            for row in body:
+                refs = _LINK_LABEL.findall(row[column])
+                cited = [self.evidence[ref] for ref in refs if ref in self.evidence]
+                if len(cited) == 1 and cited[0].canonical_path == above:
+                    named = self.cite(cited[0].evidence_id)
+                    if row[column].startswith(named):
+                        row[column] = self.cite(cited[0].evidence_id, named=False) + row[column][len(named) :]
+                above = cited[-1].canonical_path if cited else None
+        return table(header, body)
 
     def some(self, parts: Iterable[str], most: int, separator: str = ", ") -> str:
         """The first distinct parts, and how many more the export has."""
@@ -155,16 +179,19 @@ class Page:
 
     def when(self, condition: str) -> str:
         """A condition to put after a fact. A long one gets a number, and is spelled out once."""
+        condition = brief_condition(condition)
         if not condition:
             return ""
         if len(condition) <= _LONGEST_INLINE_CONDITION:
             return self.say("when", condition=code(condition))
         return self.say("when", condition=f"\x00{self._conditions.setdefault(condition, len(self._conditions))}\x00")
 
-    def when_any(self, conditions: Iterable[str]) -> str:
-        """For a fact that was found under each of the conditions."""
-        distinct = dict.fromkeys(conditions)
-        return "" if "" in distinct else self.when(" or ".join(f"({c})" if len(distinct) > 1 else c for c in distinct))
+    def when_any(self, candidate_id: str, facts: Iterable[_Conditional]) -> str:
+        """For a fact that was found under each of these conditions."""
+        if candidate_id not in self._scopes:
+            candidate = self.candidates.get(candidate_id)
+            self._scopes[candidate_id] = Conditions(candidate.first.assembly_witness if candidate else None)
+        return self.when(self._scopes[candidate_id].either(fact.applies_when for fact in facts))
 
     def assemble(self, blocks: Iterable[str]) -> str:
         """Join the blocks. Long conditions are numbered as they appear, and listed under their first use."""

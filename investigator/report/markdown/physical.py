@@ -1,24 +1,27 @@
 """Section 5: each tensor's form and its path through the memories, and the map of on-chip buffers."""
 
+import re
+from collections.abc import Callable
 from itertools import pairwise
 
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Blocks, Page
 from investigator.report.markdown.request import section_title
-from investigator.report.markdown.sharing import Listing, Row, group_by, grouped, subsection
+from investigator.report.markdown.sharing import Line, Listing, Row, Topic, group_by, subsection
 from investigator.report.markup import BREAK, Flowchart, clipped, code, joined, text, words
 
-_LONGEST_EXPRESSION = 120
+_LONGEST_EXPRESSION = 200
 _LONGEST_TEXT = 200
 _MOST_VARIANTS = 4
+_NAME_END = re.compile(r" \(|:")
 
 
 def section(page: Page) -> Blocks:
     yield section_title(page, 5)
     if not page.candidates:
         yield page.say("nothing_deep")
-    yield from subsection(page, "tensors", page.export.tensor_facts, _tensors)
-    yield from subsection(page, "buffers", page.export.buffer_facts, _buffers)
+    yield from subsection(page, Topic("tensors", 0, 7), page.export.tensor_facts, _tensors)
+    yield from subsection(page, Topic("buffers", 1, 6), page.export.buffer_facts, _buffers)
 
 
 def _expression(raw: str) -> str:
@@ -30,25 +33,44 @@ def _prose(page: Page, raw: str) -> str:
 
 
 def _tensors(page: Page, facts: list[model.TensorFact]) -> Listing:
-    rows = []
-    for (role, _), variants in group_by(facts, lambda fact: (fact.role, fact.field_path)).items():
-        rows += [(code(role), _tensor_row(page, fact)) for fact in variants[:_MOST_VARIANTS]]
-        if more := len(variants[_MOST_VARIANTS:]):
-            rows.append((code(role), (code(role), page.say("more", count=more), *[""] * 6)))
-    return Listing(grouped(rows), after=(_paths(facts),))
+    tensors = group_by(facts, lambda fact: (fact.role, fact.field_path)).values()
+    return Listing(tuple(_tensor_line(page, variants) for variants in tensors), diagram=_paths(facts))
 
 
-def _tensor_row(page: Page, fact: model.TensorFact) -> Row:
-    return (
-        joined([words(code(fact.role), fact.direction), code(fact.field_path), page.when(fact.applies_when)]),
-        BREAK.join(map(_expression, (fact.shape, fact.dtype, fact.layout))),
-        _prose(page, fact.physical_shape_dtype_layout),
-        _prose(page, fact.packing_padding_alignment),
-        _prose(page, fact.index_stride_pitch_offset_and_units),
-        text(" → ".join(fact.route)) or "?",
-        _prose(page, fact.final_partial_and_lifecycle),
-        page.cite_all(fact.source_refs[:1]),
+def _tensor_line(page: Page, variants: list[model.TensorFact]) -> Line:
+    """One row for all of a tensor's forms. What differs between them is given with its condition."""
+    first = variants[0]
+
+    def cell(render: Callable[[model.TensorFact], str]) -> str:
+        by_text = group_by(variants, render)
+        if len(by_text) == 1:
+            return next(iter(by_text))
+        forms = (words(form, page.when_any(first.candidate_id, same)) for form, same in by_text.items() if form)
+        return page.some(forms, _MOST_VARIANTS, BREAK)
+
+    refs = tuple(ref for fact in variants for ref in fact.source_refs[:1])
+    name = words(code(first.role), cell(lambda fact: fact.direction))
+    logical = [
+        cell(lambda fact: _expression(fact.shape)),
+        cell(lambda fact: _expression(fact.dtype)),
+        cell(lambda fact: _expression(fact.layout)),
+    ]
+    cells = (
+        joined([name, code(first.field_path), page.when_any(first.candidate_id, variants)]),
+        BREAK.join(logical),
+        cell(lambda fact: _prose(page, _storage(fact))),
+        cell(lambda fact: _prose(page, fact.packing_padding_alignment)),
+        cell(lambda fact: _prose(page, fact.index_stride_pitch_offset_and_units)),
+        cell(lambda fact: text(" → ".join(fact.route)) or "?"),
+        cell(lambda fact: _prose(page, fact.final_partial_and_lifecycle)),
+        page.cite_all(refs),
     )
+    return Line(first.role, cells, refs)
+
+
+def _storage(fact: model.TensorFact) -> str:
+    """Less its form in global memory, where that only repeats the cell before."""
+    return fact.physical_shape_dtype_layout.removeprefix(f"GM: {fact.dtype} {fact.layout}; ")
 
 
 def _paths(facts: list[model.TensorFact]) -> str:
@@ -64,13 +86,10 @@ def _buffers(page: Page, facts: list[model.BufferFact]) -> Listing:
     def place(fact: model.BufferFact) -> Row:
         return fact.location, fact.holds, fact.offset, fact.size, fact.slots, fact.capacity
 
-    rows = []
+    lines = []
     for (location, holds, *extent), same in group_by(facts, place).items():
-        row = (
-            code(location),
-            words(_prose(page, holds), page.when_any(fact.applies_when for fact in same)),
-            *map(_expression, extent),
-            page.cite_all(ref for fact in same for ref in fact.source_refs),
-        )
-        rows.append((code(location), row))
-    return Listing(grouped(rows))
+        refs = tuple(ref for fact in same for ref in fact.source_refs)
+        held = words(_prose(page, holds), page.when_any(same[0].candidate_id, same))
+        row = (code(location), held, *map(_expression, extent), page.cite_all(refs))
+        lines.append(Line(f"{location} {_NAME_END.split(holds)[0]}", row, refs))
+    return Listing(tuple(lines))
