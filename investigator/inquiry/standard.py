@@ -43,7 +43,7 @@ def ask_standard_questions(
         any(map(_has_no_definition, found.api_calls)) or any(map(_blames_submodule, found.unknowns))
     )
     gaps: dict[QuestionKind, Iterable[Missing]] = {
-        "assembly": (Missing(f"{gap.role}: {gap.reason}", source_refs=gap.evidence_ids) for gap in assembly.gaps),
+        "assembly": _assembly(assembly),
         "tiling_flow": _tiling_flow(candidate),
         "field_semantics": _field_semantics(candidate),
         "api_routing": _api_routing(candidate, hidden),
@@ -105,6 +105,13 @@ def _first_reads(candidate: Recorded) -> dict[str, Site]:
 def _about_fields(candidate: Recorded, reason: str, places: dict[str, Site], paths: list[str]) -> Iterator[Missing]:
     if paths:
         yield Missing(reason, tuple(paths), "", candidate.book.refs(places[path] for path in paths))
+
+
+def _assembly(assembly: Assembly) -> Iterator[Missing]:
+    """Roles that are missing for the same reason are named together."""
+    for gap in assembly.gaps:
+        roles = dict.fromkeys(other.role for other in assembly.gaps if other.reason == gap.reason)
+        yield Missing(f"{', '.join(roles)}: {gap.reason}", source_refs=gap.evidence_ids)
 
 
 def _tiling_flow(candidate: Recorded) -> Iterator[Missing]:

@@ -44,6 +44,12 @@ def test_a_partial_assembly_names_its_one_missing_link(tmp_path, changed, role, 
     assert role in outcome.unresolved("assembly").why_unresolved
 
 
+def test_roles_that_are_missing_for_one_reason_are_named_together(tmp_path):
+    both = members(block_mmad=undecided("block_mmad"), block_scheduler=undecided("block_scheduler"))
+    why = investigate(tmp_path, candidate(members=both)).unresolved("assembly").why_unresolved
+    assert why == "block_mmad, block_scheduler: depends on an opaque name"
+
+
 def test_an_entry_that_nothing_instantiates_has_no_witness(tmp_path):
     witness = investigate(tmp_path, candidate(instantiations=())).evaluation.assembly_witness
     assert (witness.witness_kind, witness.concrete_instantiation) == ("none", ())
