@@ -319,8 +319,8 @@ def _join(writer: Step, reader: Step) -> None:
 
 
 def _may_feed(writer: Step, reader: Step) -> bool:
-    """A copy into L1 or L0 may run ahead for the next round of a loop; other steps come in the order written."""
-    is_prefetch = writer.kind == "copy" and writer.targets[0].memory not in (GM, "UB")
+    """The cube may run ahead, for the next round of a loop; other steps come in the order written."""
+    is_prefetch = writer.kind != "vector" and writer.targets[0].memory not in (GM, "UB")
     return writer is not reader and (
         is_prefetch or writer.index < reader.index or writer.event.core != reader.event.core
     )

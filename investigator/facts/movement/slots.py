@@ -61,6 +61,11 @@ def elements(terms: Terms, value: Term) -> Iterator[Term]:
         yield value
 
 
+def _is_zero(term: Term) -> bool:
+    term = plain(term)
+    return term.const == 0 or (term.op == "*" and any(map(_is_zero, term.args)))
+
+
 def addends(terms: Terms, term: Term) -> Iterator[Term]:
     """Terms whose sum is at most an offset. Of an array's elements, the second stands for all."""
     given, term = plain(term), stored(terms, term)
@@ -73,7 +78,7 @@ def addends(terms: Terms, term: Term) -> Iterator[Term]:
             yield from addends(terms, side)
     elif term.op == "*" and term.args[1].const is not None and stored(terms, term.args[0]).op == "+":
         yield from (Term("*", term.type, (part, term.args[1])) for part in addends(terms, term.args[0]))
-    elif term.const != 0:
+    elif not _is_zero(term):
         yield term
 
 

@@ -104,11 +104,18 @@ class Viewer:
         if op in ("+", "-"):
             base, amount = args if self.views(args[0]) or op == "-" else args[::-1]
             return self._moved(base, amount if op == "+" else Term("neg", amount.type, (amount,)))
-        if op == "load" and len(args) == 2 and name_of(term.type) in NAMES.tensor_types:
+        if op == "load" and len(args) == 2 and self._is_subtensor(term):
             return self._moved(*args)
         if op == "load" and isinstance(term.type, types.Pointer):
             return self._listed(term, _pointee(term.type))
         return ()
+
+    def _is_subtensor(self, subscript: Term) -> bool:
+        """`tensor[i]` is a part of an SDK tensor, but an element of the Tensor API's."""
+        base = plain(subscript.args[0])
+        return name_of(subscript.type) in NAMES.tensor_types or (
+            _is_call(base, "same") and bool(base.info.template_args)
+        )
 
     def _either(self, condition: Term, *arms: Term) -> Views:
         then, otherwise = map(self.views, arms)
@@ -147,7 +154,7 @@ class Viewer:
 
     def read_from(self, term: Term) -> Views:
         """The tensors in GM of which a term is one element."""
-        if (term.op == "load" and name_of(term.type) not in NAMES.tensor_types) or _is_call(term, "read"):
+        if (term.op == "load" and not self._is_subtensor(term)) or _is_call(term, "read"):
             return tuple([view for view in self.views(term.args[0]) if view.memory == GM])
         return ()
 
