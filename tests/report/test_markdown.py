@@ -19,6 +19,7 @@ from small_surveys import (
     candidate,
     investigate,
     launches,
+    limit,
     members,
     trait,
     traits,
@@ -238,7 +239,7 @@ def test_with_a_brief_other_candidates_get_one_row_and_a_subject_its_facts(tmp_p
     brief = Brief(demand_partitions=(Partition(id="P1", topology=("basic",), epilogue=("gelu",)),))
     text = report(tmp_path, candidate(), fused, brief=brief)
     assert len(rows_with(text, "Readiness")) == 1
-    assert [row["Has instead"] for row in rows_with(text, "Has instead")] == ["topology: grouped"]
+    assert [row["Has instead"] for row in rows_with(text, "Has instead")] == ["topology grouped"]
     assert [row["Pipe"] for row in rows_with(part(text, "Subject `S-epilogue-gelu`"), "Pipe")] == ["V_MTE3"]
 
 
@@ -305,3 +306,16 @@ def test_unread_is_qualified_when_some_code_was_not_followed(tmp_path):
 def test_a_head_loses_only_the_parameters_that_it_passes_through():
     head = "Mmad<Deep<N>, A_, B_, C_, half, D_, AscendC::Std::enable_if_t<Fits<A_, B_>>>"
     assert short_head(head, ["N", "A_", "B_", "C_", "D_"]) == "Mmad<Deep<N>, …, half, …, enable_if_t<Fits<A_, B_>>>"
+
+
+def test_rows_that_differ_only_where_they_are_cut_short_are_not_shared(tmp_path):
+    limits = [(f.Limit("observed_limit", "assert", "", "m + " * 100 + end, at(33)),) for end in ("k > 0", "n > 0")]
+    text = report(tmp_path, candidate("A", 1, limits=limits[0]), candidate("B", 2, limits=limits[1]))
+    assert [row["Where"] for row in rows_with(text, "Must hold")] == ["kernel.h:33"] * 2
+
+
+def test_a_limit_on_several_fields_is_printed_once_and_a_host_check_is_marked(tmp_path):
+    joint = f.Limit("observed_limit", "capacity", "", "baseM * shape[2] <= L1", at(35), ("baseM", "shape[2]"))
+    text = report(tmp_path, candidate(limits=(joint, limit(kind="host_check"))))
+    assert rows_with(text, "Leaf")[0]["Legal domain"] == "baseM > 0 (this example only)\nwith other fields: see limits"
+    assert text.count(joint.predicate) == 1

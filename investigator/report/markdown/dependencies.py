@@ -17,10 +17,10 @@ def section(page: Page) -> Blocks:
     yield section_title(page, 4)
     if not page.candidates:
         yield page.say("nothing_deep")
-    yield from subsection(page, Topic("fields", 1, 2), export.field_facts, field_listing)
-    yield from subsection(page, Topic("tiling", 1, 5), export.tiling_facts, _tiling)
+    yield from subsection(page, Topic("fields", 1, 2, ordered=True), export.field_facts, field_listing)
+    yield from subsection(page, Topic("tiling", 1, 5, ordered=True), export.tiling_facts, _tiling)
     yield from subsection(page, Topic("routes", 0, 2), export.api_facts, _routes)
-    yield from subsection(page, Topic("abi", 1, 7), export.abi_facts, _abi)
+    yield from subsection(page, Topic("abi", 1, 7, ordered=True), export.abi_facts, _abi)
     yield from subsection(page, Topic("sync", 1, 4), export.sync_facts, _sync)
     yield _docs(page)
 
@@ -43,7 +43,7 @@ def _tiling(page: Page, facts: list[model.TilingFact]) -> Listing:
         assigned = page.cite_all(ref for field in fact.fields for ref in field.host_assignment)
         intros[-1] = words(intros[-1], say("host_assigns", sites=assigned) if assigned else "")
         prefix = f"{fact.variable}." if len(facts) > 1 else ""
-        rows += [Line(prefix + field.name, _tiling_row(page, prefix, field)) for field in fact.fields]
+        rows += [Line(prefix + field.name, _tiling_row(page, prefix, field), (), None) for field in fact.fields]
     return Listing(tuple(rows), tuple(intros))
 
 
@@ -73,14 +73,14 @@ def _routes(page: Page, facts: list[model.ApiFact]) -> Listing:
         )
 
     rows = []
-    for (_, api, operation, effect, *_), same in group_by(facts, route).items():
+    for (_, api, operation, effect, *routing), same in group_by(facts, route).items():
         row = (
             words(code(last_name(api)), code(last_name(operation))),
             "" if effect == "unknown" else text(effect),
             joined([page.cite_all(f.call_ref for f in same), page.when_any(same[0].candidate_id, same)], " "),
             _routing(page, same[0]),
         )
-        rows.append(Line(last_name(operation or api), row, tuple(fact.call_ref for fact in same)))
+        rows.append(Line(last_name(operation or api), row, tuple(fact.call_ref for fact in same), tuple(routing)))
     return Listing(tuple(rows))
 
 
@@ -111,9 +111,8 @@ def _abi(page: Page, facts: list[model.AbiFact]) -> Listing:
             say.sentence(clipped(fact.null_meaning, _LONGEST_TEXT)),
             "" if is_parameter else page.cite(fact.call_ref),
         )
-        rows.append(
-            Line(fact.api_or_abi_element if is_parameter else fact.kind, row, () if is_parameter else (fact.call_ref,))
-        )
+        name, refs = (fact.api_or_abi_element, ()) if is_parameter else (fact.kind, (fact.call_ref,))
+        rows.append(Line(name, row, refs, (fact.launch_argument, fact.device_use, fact.null_meaning)))
     return Listing(tuple(rows), (code_block(signature, "cpp"),) if signature else ())
 
 
@@ -128,7 +127,8 @@ def _sync(page: Page, facts: list[model.SyncFact]) -> Listing:
             page.some((code(clipped(fact.flag, 48)) for fact in same), 4),
             page.cite_all(ref for fact in same for ref in fact.source_refs),
         )
-        rows.append(Line(words(core, pipe), row, tuple(ref for fact in same for ref in fact.source_refs)))
+        events = frozenset((fact.operation, fact.flag) for fact in same)
+        rows.append(Line(words(core, pipe), row, tuple(ref for fact in same for ref in fact.source_refs), events))
     return Listing(tuple(rows))
 
 

@@ -21,17 +21,28 @@ def not_deep(page: Page) -> Blocks:
     for partition_id, compared in group_by(others, lambda found: found.partition_id).items():
         yield f"### {page.say('others_title', partition=text(partition_id or ''))}"
         yield page.say("others_note")
-        yield page.table("others_header", (_compared_row(page, found) for found in compared))
+        alike = group_by(compared, lambda found: _differences(page, found))
+        yield page.table("others_header", (_compared_row(page, cells, same) for cells, same in alike.items()))
 
 
-def _compared_row(page: Page, found: model.Discovery) -> Row:
+def _differences(page: Page, found: model.Discovery) -> Row:
     differs = group_by((c for c in found.comparisons if c.verdict == "differs"), lambda c: c.axis)
     undecided = codes(c.axis for c in found.comparisons if c.verdict == "undecided")
-    how = joined((f"{code(axis)}: {_observed(page, rows)}" for axis, rows in differs.items()), "; ")
+    how = joined((f"{text(axis)} {_observed(page, rows)}" for axis, rows in differs.items()), "; ")
     if not found.comparisons:
         how = joined(map(page.say.sentence, found.applicability_observations), "; ")
-    entry = page.cite_all(found.source_refs[:1], named=False)
-    return words(page.candidate_link(found.candidate_id or ""), entry), code(found.candidate_result), how, undecided
+    return code(found.candidate_result), how, undecided
+
+
+def _compared_row(page: Page, differences: Row, same: list[model.Discovery]) -> Row:
+    """Candidates that differ in the same way share a row, which cites the first one's first difference."""
+    first = same[0]
+    shown = [ref for row in first.comparisons for ref in row.source_refs] or first.source_refs
+    return (
+        joined(page.candidate_link(found.candidate_id or "") for found in same),
+        *differences,
+        page.cite_all(shown[:1]),
+    )
 
 
 def _observed(page: Page, rows: list[Comparison]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Page
-from investigator.report.markdown.sharing import Line, Listing, Row, group_by
+from investigator.report.markdown.sharing import Line, Listing, group_by
 from investigator.report.markup import BREAK, clipped, code, codes, joined, words
 from investigator.report.short_forms import last_name
 
@@ -16,30 +16,60 @@ _UNKNOWN = "?"
 def field_listing(page: Page, facts: list[model.FieldFact]) -> Listing:
     """The lines that fill Params go above the table: they differ between callers, and the rows often do not."""
     filled = page.cite_all(ref for fact in facts for row in fact.tilingdata_mapping for ref in row.source_refs[-1:])
-    lines = (
-        Line(fact.field_path, _row(page, fact), tuple(read.source_ref for read in _shown_reads(fact))) for fact in facts
-    )
-    return Listing(tuple(lines), (page.say("filled_at", sites=filled),) if filled else ())
+    lines = tuple(_line(page, fact) for fact in facts)
+    return Listing(lines, (page.say("filled_at", sites=filled),) if filled else ())
 
 
 def _shown_reads(fact: model.FieldFact) -> list[model.Consumer]:
     return [consumer for consumer in fact.consumers if consumer.direct] or list(fact.consumers)
 
 
-def _row(page: Page, fact: model.FieldFact) -> Row:
+def _line(page: Page, fact: model.FieldFact) -> Line:
     is_used = any(not consumer.dead_member for consumer in fact.consumers)
     unsettled = _UNKNOWN if is_used else ""
     leaf = words(code(fact.field_path), page.when(fact.applies_when))
     types = page.some((code(clipped(row.type, 40)) for row in fact.types), 2)
-    domain = fact.legal_domain_or_predicate
-    return (
+    limits = [page.observations[name] for name in fact.observation_ids if name in page.observations]
+    own_limits = [limit for limit in limits if len(limit.field_paths) == 1]
+    cells = (
         _sources(page, fact),
         joined([leaf, types]),
         _readers(page, fact),
         _roles(fact.uses) or unsettled,
         unsettled if fact.unit == "unknown" else fact.unit,
-        unsettled if domain == "unknown" else code(clipped(domain, 2 * _LONGEST_EXPRESSION)),
+        _domain(page, fact, own_limits, len(limits) > len(own_limits)) or unsettled,
     )
+    reads = _shown_reads(fact)
+    whole = (
+        fact.field_type_and_unit,
+        frozenset((row.source, row.expression) for row in fact.tilingdata_mapping),
+        frozenset((row.origin, row.value) for row in fact.observed_default_or_example),
+        frozenset(last_name(read.symbol) for read in reads if not _is_constructor(read.symbol)),
+        frozenset(limit.predicate for limit in own_limits) if limits else fact.legal_domain_or_predicate,
+    )
+    return Line(fact.field_path, cells, tuple(read.source_ref for read in reads), whole)
+
+
+def _domain(page: Page, fact: model.FieldFact, own_limits: list[model.Observation], has_joint_limits: bool) -> str:
+    """A limit on several fields is printed once, among the candidate's limits."""
+    if not own_limits and not has_joint_limits:
+        domain = fact.legal_domain_or_predicate
+        return "" if domain == "unknown" else code(clipped(domain, 2 * _LONGEST_EXPRESSION))
+    by_rule = group_by(own_limits, lambda limit: (limit.predicate or limit.fact, limit.kind == "host_check"))
+    parts = (
+        words(
+            code(clipped(rule, 2 * _LONGEST_EXPRESSION)),
+            page.when_any(fact.candidate_id, same),
+            f"({page.say('host_only')})" if is_host_check else "",
+        )
+        for (rule, is_host_check), same in by_rule.items()
+    )
+    return joined([page.some(parts, 3, BREAK), page.say("joint_limits") if has_joint_limits else ""])
+
+
+def _is_constructor(symbol: str) -> bool:
+    owner, _, method = symbol.rpartition("::")
+    return method == last_name(owner)
 
 
 def _sources(page: Page, fact: model.FieldFact) -> str:
@@ -66,11 +96,11 @@ def _readers(page: Page, fact: model.FieldFact) -> str:
     lines = []
     for owner, reads in group_by(_shown_reads(fact), lambda consumer: consumer.symbol.rpartition("::")[0]).items():
         role = candidate.roles.get(owner) if candidate else None
-        methods = (last_name(consumer.symbol) for consumer in reads)
+        methods = (page.say("constructor") if _is_constructor(r.symbol) else code(last_name(r.symbol)) for r in reads)
         lines.append(
             words(
                 page.say(role) if role else code(last_name(owner)),
-                page.some((page.say("constructor") if name == last_name(owner) else code(name) for name in methods), 2),
+                page.some(methods, 2),
                 page.cite_all([consumer.source_ref for consumer in reads], named=False),
                 page.when_any(fact.candidate_id, reads),
             )

@@ -9,11 +9,12 @@ from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import group_by
 from investigator.report.markup import BREAK, clipped, code, codes, joined, text, words
 
-_MOST_LISTED = 6  # instantiations; more are factored
+_MOST_LISTED = 6  # instantiations that are no product; more are merged where they can be
 _MOST_FACTOR_ROWS = 16
 _MOST_SUMMARY_LINES = 8
 _LONGEST_ARGUMENT = 100
 _UNKNOWN = "?"
+_FAMILIES = {"topology": "kind", "numeric": "kind", "dtype": "tensors", "layout": "tensors", "transpose": "tensors"}
 _TENSORS = ("a", "b", "c")
 
 
@@ -72,8 +73,9 @@ def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
     alike = group_by(varying, values.__getitem__)
     titles = [codes((columns[at] for at in same), " = ") for same in alike.values()]
     differences = list(zip(*alike, strict=True)) or [()] * len(rows)
-    if len(rows) > _MOST_LISTED:
-        yield from _product(page, titles, differences)
+    factors = factorize(differences)
+    if len(rows) > _MOST_LISTED or len(factors) > 1:
+        yield from _product(page, titles, factors, len(rows))
     elif len(rows) > 1:
         number, launched = page.say.header("instantiations_header")
         yield page.linked_table(
@@ -92,35 +94,28 @@ def _value(value: str) -> str:
 
 
 def _traits(page: Page, evaluation: model.Evaluation, varying: set[str]) -> str:
-    """A row for each family of axes, such as `dtype`. Values that vary are left to the combinations."""
+    """A row for each family of axes. Values that vary are left to the combinations."""
     rows = []
-    for family, traits in group_by(evaluation.applicability_facts, lambda t: t.axis.partition(".")[0]).items():
+    families = group_by(evaluation.applicability_facts, lambda t: _FAMILIES.get(t.axis.partition(".")[0], "operands"))
+    for traits in families.values():
         parts = []
         for axis, on_axis in sorted(group_by(traits, lambda trait: trait.axis).items()):
             by_value = group_by(on_axis, lambda trait: trait.value)
-            values = joined(
-                (words(code(value), page.when_any(evaluation.candidate_id, same)) for value, same in by_value.items()),
-                ", ",
+            values = (
+                words(code(value), page.when_any(evaluation.candidate_id, same)) for value, same in by_value.items()
             )
-            tensor = text(axis.partition(".")[2])
-            parts.append(words(tensor and f"{tensor}:", page.say("varies") if axis in varying else values))
-        refs = [ref for trait in traits for ref in trait.source_refs[:1]]
-        rows.append((family, joined(parts, "; "), refs))
-    return page.table(
-        "traits_header",
-        (
-            (codes(row[0] for row in same), value, page.cite_all(ref for row in same for ref in row[2]))
-            for value, same in group_by(rows, lambda row: row[1]).items()
-        ),
-    )
+            parts.append("" if axis in varying else f"{text(axis)} {joined(values, ', ')}")
+        varies = joined((text(trait.axis) for trait in traits if trait.axis in varying), ", ")
+        parts.append(varies and page.say("varies", axes=varies))
+        rows.append((joined(parts, "; "), page.cite_all(ref for trait in traits for ref in trait.source_refs[:1])))
+    return page.table("traits_header", rows)
 
 
-def _product(page: Page, titles: list[str], combinations: list[Combination]) -> Blocks:
-    factors = factorize(combinations)
+def _product(page: Page, titles: list[str], factors: list[Factor], count: int) -> Blocks:
     if len(factors) > 1:
-        yield page.say("product", count=len(combinations), sizes=" × ".join(str(factor.size) for factor in factors))
+        yield page.say("product", count=count, sizes=" × ".join(str(factor.size) for factor in factors))
     else:
-        yield page.say("no_product", count=len(combinations))
+        yield page.say("no_product", count=count)
     rows = [
         (str(factor.size), ", ".join(titles[at] for at in factor.columns), _factor_lines(page, factor))
         for factor in factors

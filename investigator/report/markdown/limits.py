@@ -41,7 +41,7 @@ def _limits(page: Page, facts: list[model.Observation]) -> Listing:
             page.cite_all(ref for fact in same for ref in fact.source_refs),
         )
         refs = tuple(ref for fact in same for ref in fact.source_refs)
-        rows.append(Line(clipped(predicate or statement, _LONGEST_NAME), row, refs))
+        rows.append(Line(clipped(predicate or statement, _LONGEST_NAME), row, refs, (predicate, statement)))
     return Listing(tuple(rows))
 
 

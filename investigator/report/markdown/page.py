@@ -19,6 +19,7 @@ Blocks = Iterator[str]
 
 _LONGEST_INLINE_CONDITION = 48
 _LONGEST_CONDITION = 400
+_LONGEST_FILE_NAME = 32
 _LINES_PER_FILE = 6
 _FILES_PER_CITATION = 3
 _LINK_LABEL = re.compile(r"\]\[([\w~-]+)\]")
@@ -61,6 +62,13 @@ def in_checkout(path: str) -> str:
     return path.removeprefix(f"{CHECKOUT_NAME}/")
 
 
+def _file_name(path: str) -> str:
+    """Long names share their first words, so those go."""
+    name = path.rpartition("/")[2]
+    cut = name.find("_", len(name) - _LONGEST_FILE_NAME) if len(name) > _LONGEST_FILE_NAME else -1
+    return f"…{name[cut + 1 :]}" if cut > 0 else name
+
+
 def anchor(name: str) -> str:
     return f'<a id="{name}"></a>'
 
@@ -76,6 +84,7 @@ class Page:
         self.export = export
         self.say = wording(export.metadata.settings.lang)
         self.evidence = {row.evidence_id: row for row in export.evidence_ledger}
+        self.observations = {limit.observation_id: limit for limit in export.observations}
         self.unresolved = {fact.unresolved_fact_id: fact for fact in export.unresolved_source_facts}
         self.candidates: dict[str, Candidate] = {}
         for evaluation in export.candidate_evaluations:
@@ -143,7 +152,7 @@ class Page:
             row = self.evidence.get(ref or "")
             link = ""
             if row and _PLAIN_LABEL.fullmatch(row.evidence_id):
-                place = text(row.canonical_path.rpartition("/")[2]) + ":" if named else "L"
+                place = text(_file_name(row.canonical_path)) + ":" if named else "L"
                 link = f"[{place}{row.location.line}][{ref}]"
             self._links[ref, named] = link
         return link

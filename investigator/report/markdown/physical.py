@@ -65,7 +65,12 @@ def _tensor_line(page: Page, variants: list[model.TensorFact]) -> Line:
         cell(lambda fact: _prose(page, fact.final_partial_and_lifecycle)),
         page.cite_all(refs),
     )
-    return Line(first.role, cells, refs)
+    whole = frozenset(
+        (f.logical_shape_dtype_layout, f.physical_shape_dtype_layout, f.packing_padding_alignment,
+         f.index_stride_pitch_offset_and_units, f.final_partial_and_lifecycle, f.route, f.applies_when)
+        for f in variants
+    )  # fmt: skip
+    return Line(first.role, cells, refs, whole)
 
 
 def _storage(fact: model.TensorFact) -> str:
@@ -91,5 +96,5 @@ def _buffers(page: Page, facts: list[model.BufferFact]) -> Listing:
         refs = tuple(ref for fact in same for ref in fact.source_refs)
         held = words(_prose(page, holds), page.when_any(same[0].candidate_id, same))
         row = (code(location), held, *map(_expression, extent), page.cite_all(refs))
-        lines.append(Line(f"{location} {_NAME_END.split(holds)[0]}", row, refs))
+        lines.append(Line(f"{location} {_NAME_END.split(holds)[0]}", row, refs, (holds, *extent)))
     return Listing(tuple(lines))

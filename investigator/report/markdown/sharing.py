@@ -1,25 +1,27 @@
 """Print each candidate's facts of one kind, and what several candidates share only once.
 
-Candidates whose tables read the same get one heading. Otherwise, a run of rows that an earlier table
-has shrinks to one row, which names them and links to that table.
+Candidates whose tables read the same get one heading. Otherwise, the rows that an earlier table has
+shrink to a reference to it. A table refers to few others, and no row is more than two steps away.
 
-Invariant: a row is shared only when all that it says is the same. Its lines may differ, as between two
-copies of a kernel, and then they are cited anew.
+Invariant: a row is shared only when its facts are the same, even those that its cells cut short. Its
+lines may differ, as between two copies of a kernel, and then they are cited anew.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from investigator.report import export_model as model
 from investigator.report.markdown.page import Blocks, Page, anchor, number_ranges
-from investigator.report.markup import bullets, code, joined, words
+from investigator.report.markup import code, joined, words
 
 Row = tuple[str, ...]
 
-_SHORTEST_SHARED_RUN = 200  # characters; less is quicker to read again than to look up
+# Characters that a table must save by its first reference, and by each further one; less is quicker to read again.
+_LEAST_SAVINGS = (200, 600, 600, 600)
+_MOST_HOLDERS = 8  # of one row, to choose among
 _CITATION = re.compile(r"\[[^\[\]]*\]\[[\w~-]+\](?:, \+?\d+)*")
 _FIELD_PATH = re.compile(r"([\w.]+)\.(\w+)")
 
@@ -36,11 +38,10 @@ class Owner(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A row, its name for another table to refer to, and what its column of citations stands for."""
-
-    name: str
+    name: str  # for another table to refer to it
     cells: Row
-    refs: tuple[str | None, ...] = ()
+    refs: tuple[str | None, ...]  # what its column of citations stands for
+    whole: Hashable  # in full, whatever the cells may cut short
 
 
 class Listing(NamedTuple):
@@ -55,13 +56,16 @@ class Topic(NamedTuple):
     key: str
     name_column: int
     citation_column: int
+    ordered: bool = False  # whether the order of its rows is a fact
 
 
 class _Unit(NamedTuple):
     """The lines of one name, which are shared all together or not at all."""
 
+    name: str
     lines: list[Line]
-    content: tuple[Row, ...]  # without the citations
+    content: int  # equal for units that differ at most in their citations
+    size: int
 
 
 def group_by(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
@@ -122,44 +126,81 @@ class _Tables:
     def __init__(self, page: Page, topic: Topic) -> None:
         self._page = page
         self._topic = topic
-        self._printed: dict[tuple[Row, ...], tuple[int, list[Line]]] = {}
+        self._contents: dict[Hashable, int] = {}
+        self._tables: dict[int, dict[int, _Unit]] = {}  # by candidate, then by content
+        self._in_full: set[tuple[int, int]] = set()
+        self._holders: defaultdict[int, list[int]] = defaultdict(list)
         self._diagrams: set[str] = set()
 
     def blocks(self, listing: Listing, number: int) -> Blocks:
-        units = [self._unit(lines) for lines in group_by(dict.fromkeys(listing.lines), lambda line: line.name).values()]
-        rows: list[Row] = []
-        references: list[str] = []
-        in_full: list[_Unit] = []
-        for earlier, same in groupby(units, lambda unit: self._printed.get(unit.content, (0,))[0]):
-            run = list(same)
-            cells = [line.cells for unit in run for line in unit.lines]
-            if not earlier or sum(len(cell) for row in cells for cell in row) < _SHORTEST_SHARED_RUN:
-                rows += cells
-                in_full += run
-                continue
-            names, reference = self._reference(run, earlier)
-            blank = [""] * len(cells[0])
-            blank[self._topic.name_column], blank[self._topic.citation_column] = names, reference
-            rows.append(tuple(blank))
-            references.append(f"{names}: {reference}")
-        yield self._page.table(f"{self._topic.key}_header", rows) if in_full else bullets(references)
-        if in_full or listing.diagram not in self._diagrams:
+        named = group_by(dict.fromkeys(listing.lines), lambda line: line.name)
+        units = [self._unit(name, lines) for name, lines in named.items()]
+        sources = self._sources(units)
+        earlier = set(sources.values())
+        if len(sources) == len(units) and len(earlier) == 1 and self._is_whole(units, *earlier):
+            yield self._page.say("all_rows", reference=self._reference(units, *earlier))
+        else:
+            yield self._page.table(f"{self._topic.key}_header", self._rows(units, sources))
+        if len(sources) < len(units) or listing.diagram not in self._diagrams:
             yield listing.diagram
         self._diagrams.add(listing.diagram)
-        for unit in in_full if number else ():
-            self._printed.setdefault(unit.content, (number, unit.lines))
+        if number:
+            self._remember(number, units, sources)
 
-    def _unit(self, lines: list[Line]) -> _Unit:
+    def _unit(self, name: str, lines: list[Line]) -> _Unit:
         at = self._topic.citation_column
-        return _Unit(lines, tuple((*c[:at], _CITATION.sub("", c[at]), *c[at + 1 :]) for _, c, _ in lines))
+        said = tuple((whole, *c[:at], _CITATION.sub("", c[at]), *c[at + 1 :]) for _, c, _, whole in lines)
+        content = self._contents.setdefault((name, said), len(self._contents))
+        return _Unit(name, lines, content, sum(len(cell) for line in lines for cell in line.cells))
 
-    def _reference(self, run: list[_Unit], earlier: int) -> tuple[str, str]:
-        link = f"[{earlier}](#{self._topic.key}-{earlier})"
-        names = ", ".join(_names(unit.lines[0].name for unit in run))
-        if all(unit.lines == self._printed[unit.content][1] for unit in run):
-            return names, self._page.say("as_in", link=link)
-        sites = self._page.cite_all(ref for unit in run for line in unit.lines for ref in line.refs)
-        return names, self._page.say("as_in_elsewhere", link=link, sites=sites)
+    def _sources(self, units: list[_Unit]) -> dict[int, int]:
+        """For each content that is not printed again, the candidate to refer to: first the one that has most."""
+        sources: dict[int, int] = {}
+        for least in _LEAST_SAVINGS:
+            savings: Counter[int] = Counter()
+            for unit in units:
+                for holder in () if unit.content in sources else self._holders[unit.content]:
+                    savings[holder] += unit.size
+            best = min(savings, key=lambda holder: (-savings[holder], holder), default=0)
+            if savings[best] < least:
+                break
+            sources = {unit.content: best for unit in units if best in self._holders[unit.content]} | sources
+        return sources
+
+    def _remember(self, number: int, units: list[_Unit], sources: dict[int, int]) -> None:
+        self._tables[number] = {unit.content: unit for unit in units}
+        for unit in units:
+            source, holders = sources.get(unit.content), self._holders[unit.content]
+            if source is None:
+                self._in_full.add((number, unit.content))
+            if (source is None or (source, unit.content) in self._in_full) and len(holders) < _MOST_HOLDERS:
+                holders.append(number)
+
+    def _is_whole(self, units: list[_Unit], earlier: int) -> bool:
+        own, theirs = [unit.content for unit in units], list(self._tables[earlier])
+        return own == theirs if self._topic.ordered else set(own) == set(theirs)
+
+    def _rows(self, units: list[_Unit], sources: dict[int, int]) -> Iterator[Row]:
+        def source(unit: _Unit) -> int:
+            return sources.get(unit.content, 0)
+
+        for earlier, same in groupby(units if self._topic.ordered else sorted(units, key=source), source):
+            run = list(same)
+            if not earlier:
+                yield from (line.cells for unit in run for line in unit.lines)
+                continue
+            cells = [""] * len(run[0].lines[0].cells)
+            cells[self._topic.name_column] = ", ".join(_names(unit.name for unit in run))
+            cells[self._topic.citation_column] = self._reference(run, earlier)
+            yield tuple(cells)
+
+    def _reference(self, run: list[_Unit], earlier: int) -> str:
+        link, theirs = f"[{earlier}](#{self._topic.key}-{earlier})", self._tables[earlier]
+        moved = [unit for unit in run if unit.lines != theirs[unit.content].lines]
+        sites = self._page.cite_all(ref for unit in moved for line in unit.lines for ref in line.refs)
+        return (
+            self._page.say("as_in_elsewhere", link=link, sites=sites) if sites else self._page.say("as_in", link=link)
+        )
 
 
 def _names(names: Iterable[str]) -> Iterator[str]:
