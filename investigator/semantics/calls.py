@@ -29,6 +29,10 @@ from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
 
+_VALUE_KINDS = frozenset((Term, Place, Braced, Callee, Constant, Opaque, Unique))
+_SDK_RESULTS = {name: types.SCALARS[result] for name, result in VOCABULARY.sdk.results.items()}
+
+
 class OutsideMember(NamedTuple):
     """A member of an object whose type the checkout does not define."""
 
@@ -60,7 +64,9 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
         config = [expressions.rvalue(ev, value) for value in expressions.arguments(ev, node.launch, scope)]
         return launch(ev, callee, args, config, node.site)
     if callee.__class__ is Opaque and isinstance(named, ir.Name) and named.scope is None and callee.name == named.name:
-        found = lookup.associated(ev, named.name, tuple(conversions.describe(a).type for a in args))
+        found = lookup.associated(
+            ev, named.name, tuple([a.type for a in args if a.__class__ is Place or a.__class__ is Term])
+        )
         if found:
             callee = Callee(entities.join(named.name, found), callee.args)
     if callee.__class__ is Callee:
@@ -137,7 +143,7 @@ def deduced_class(ev: Evaluator, template: Template, args: list[Any], site: Site
 def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInstance]:
     this = callee.this
     is_const = None if this is None or callee.overloads.name in (ir.CONSTRUCTOR, "(lambda)") else this.const
-    described = tuple([conversions.describe(argument) for argument in args])
+    described = tuple(map(conversions.describe, args))
     key = (callee.template_args, described, is_const, callee.is_unqualified)
     return ev.remember(callee.overloads.memo, key, _resolve, callee, described, is_const)
 
@@ -249,18 +255,20 @@ def outside(
 ) -> Term:
     """A call that is not walked. Its result depends on its arguments, and it may write through them."""
     short = name.rpartition("::")[2]
-    args = [a for a in args if not isinstance(a, Type) or isinstance(a, Constant | Opaque | Unique)]
+    args = [a for a in args if a.__class__ in _VALUE_KINDS]
     first = template_args[0] if template_args else None
     if short in VOCABULARY.sdk.invokers and isinstance(first, Unique) and isinstance(first.payload, Callee):
         if resolve(ev, first.payload, args):
             return expressions.rvalue(ev, call_overloads(ev, first.payload, args, site))
-    results = {overloads.declared_result(ev, rival) for rival in rivals or ()}
-    of = next(iter(results)) if len(results) == 1 else types.SCALARS.get(VOCABULARY.sdk.results.get(short, ""))
+    of: Type | None = _SDK_RESULTS.get(short)
+    if rivals:
+        results = {overloads.declared_result(ev, rival) for rival in rivals}
+        of = results.pop() if len(results) == 1 else None
     operands = tuple([expressions.rvalue(ev, argument) for argument in args])
     term = Term("call", types.bare(of) if of else types.UNKNOWN, operands, CallInfo(name, site, template_args or ()))
     if ev.constant or ev.unevaluated:
         return term
-    if short not in VOCABULARY.sdk.results:
+    if short not in _SDK_RESULTS:
         ev.notes.add(EFFECT)
     ev.observer.called(term, args)
     if not rivals:

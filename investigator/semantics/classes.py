@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from investigator.semantics import entities, expressions, lookup, patterns, selection, statements, types
 from investigator.semantics.scopes import Declared, FieldInfo, Overloads, Scope
-from investigator.semantics.state import Assertion, Evaluator, IllFormedError
+from investigator.semantics.state import CORE, Assertion, Evaluator, IllFormedError
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type
 from investigator.syntax import ir
 
@@ -46,9 +46,14 @@ def _member(ev: Evaluator, cls: Class, name: str) -> Any:
         return cls if name == cls.template.name else _inherited(ev, bases(ev, cls), name)
     first = declarations[0]
     if isinstance(first, ir.Variable) and not first.is_static:
-        return next(field for field in layout(ev, cls).own if field.declaration is first)
-    declared = [Declared(d, chosen.scope) for d in declarations] + _outside_definitions(ev, cls, chosen, name)
-    return entities.build(ev, name, declared, cls, cls.memo)
+        found = next(field for field in layout(ev, cls).own if field.declaration is first)
+    else:
+        declared = [Declared(d, chosen.scope) for d in declarations] + _outside_definitions(ev, cls, chosen, name)
+        found = entities.build(ev, name, declared, cls, cls.memo)
+    is_noted = ev.notes and (CORE in ev.notes or cls.template.is_api or not isinstance(found, FieldInfo | Overloads))
+    if not is_noted:
+        cls.plain_members[name] = found
+    return found
 
 
 def _visible_member(ev: Evaluator, cls: Class, name: str) -> Any:

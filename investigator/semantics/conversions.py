@@ -32,17 +32,17 @@ class Rank(NamedTuple):
     is_uncertain: bool = False
 
 
+_new = tuple.__new__  # several times faster than calling a NamedTuple
 _UNCERTAIN = Rank(CONVERSION, is_uncertain=True)
 
 
 def describe(value: Any) -> Argument:
     kind = value.__class__
     if kind is Place:
-        return Argument(value.type, value.const, value.space, not value.temporary)
+        return _new(Argument, (value.type, value.const, value.space, not value.temporary, False, None))
     if kind is Term:
-        return Argument(
-            value.type, False, "", False, value.const == 0 and value.info is None and value.type is types.INT
-        )
+        is_zero = value.const == 0 and value.info is None and value.type is types.INT
+        return _new(Argument, (value.type, False, "", False, is_zero, None))
     if kind is types.Constant:
         return Argument(value.type)
     if kind is Braced:

@@ -12,7 +12,7 @@ from typing import Any
 from investigator.findings import Site
 from investigator.semantics import calls, classes, lookup, memory, objects, operators, sizes, templates, types
 from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Namespace, Overloads, Scope
-from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedError
+from investigator.semantics.state import CORE, HANDLERS, SILENT, Evaluator, IllFormedError
 from investigator.semantics.types import (
     DEPENDENT,
     VAGUE,
@@ -36,37 +36,48 @@ def evaluate(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     return HANDLERS[node.__class__](ev, node, scope)
 
 
-def evaluate_static(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
-    """Evaluate where C++ requires a type or a constant. Nothing in it runs, so nothing is observed."""
+def evaluate_static(
+    ev: Evaluator, node: Any, scope: Scope, how: Callable[[Evaluator, Any, Scope], Any] = evaluate
+) -> Any:
+    """Evaluate where C++ requires a type or a constant. Nothing in it runs, so nothing is observed.
+
+    The answer is the same on every call of one function instance, so the instance keeps it.
+    """
     if ev.constant and ev.observer is SILENT:
-        return HANDLERS[node.__class__](ev, node, scope)
-    saved = ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated
-    ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated = True, SILENT, None, False, False
-    try:
-        return HANDLERS[node.__class__](ev, node, scope)
-    finally:
-        ev.constant, ev.observer, ev.loop, ev.summarizing, ev.unevaluated = saved
+        return how(ev, node, scope)
+    known = ev.frame.known
+    entry = None if known is None else known.get(id(node))
+    if entry is None:
+        entry = (*ev.apart(how, node, scope, True, ev.frame), node)
+        if known is not None and _is_static(entry[0]):
+            known[id(node)] = entry
+    if entry[1]:
+        ev.replay(entry[1])
+    return entry[0]
+
+
+def _is_static(value: Any) -> bool:
+    if value.__class__ is Place:
+        return bool(value.cell.is_fixed and value.cell.value.op in ("const", "external") and value.cell.is_constexpr)
+    return value.const is not None if value.__class__ is Term else isinstance(value, Type | tuple)
 
 
 def evaluate_type(ev: Evaluator, node: ir.Node, scope: Scope) -> Type:
     found = ev.static_names.get(node) or evaluate_static(ev, node, scope)
-    if not isinstance(found, Type) or isinstance(found, Constant | Pack):
+    if found.__class__ not in _TYPE_KINDS:
         raise IllFormedError(f"{spell(node)} is not a type", getattr(node, "site", None), "not-a-type")
-    return found
+    return found  # type: ignore[no-any-return]
 
 
 def evaluate_constant(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
-    return evaluate_static(ev, _AsScalar(node), scope)  # type: ignore[no-any-return]
+    return evaluate_static(ev, node, scope, _as_scalar)  # type: ignore[no-any-return]
 
 
-class _AsScalar(ir.Node):
-    operand: ir.Node
+def _as_scalar(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
+    return objects.to_scalar(ev, evaluate(ev, node, scope), getattr(node, "site", _NOWHERE))
 
 
-def _as_scalar(ev: Evaluator, node: _AsScalar, scope: Scope) -> Term:
-    return objects.to_scalar(ev, evaluate(ev, node.operand, scope), getattr(node.operand, "site", _NOWHERE))
-
-
+_TYPE_KINDS = frozenset(Type.__subclasses__()) - {Constant, Pack}
 _NOWHERE = Site("", 0)
 
 
@@ -81,6 +92,9 @@ def rvalue(ev: Evaluator, value: Any) -> Term:
     if kind is Term:
         return value  # type: ignore[no-any-return]
     if kind is Place:
+        cell = value.cell
+        if cell.fields is None and (cell.loop is ev.loop or cell.is_fixed) and value.type.__class__ is not types.Array:
+            return cell.value  # type: ignore[no-any-return]
         if value.type.__class__ is types.Array:
             return Term("address", types.decayed(types.qualified(value.type, value.const, value.space)), (), value)
         return memory.load(ev, value.cell)
@@ -120,30 +134,34 @@ def _packs(ev: Evaluator, pattern: ir.Node, scope: Scope) -> dict[str, Pack]:
     return found
 
 
-def expand(
-    ev: Evaluator, pattern: ir.Node, scope: Scope, each: Callable[[Evaluator, ir.Node, Scope], Any]
-) -> list[Any] | None:
+def expand(ev: Evaluator, pattern: ir.Node, scope: Scope) -> list[Any] | None:
     """`pattern...`, or None if it names no pack."""
     packs = _packs(ev, pattern, scope)
     lengths = {len(pack.items) for pack in packs.values()}
     if len(lengths) > 1:
         raise IllFormedError("packs of different lengths are expanded together")
-    results = []
-    for index in range(max(lengths, default=0)):
-        items = {name: pack.items[index] for name, pack in packs.items()}
-        is_open = any(isinstance(item, Expansion) for item in items.values())
-        result = each(
-            ev, pattern, Scope({n: i.pattern if isinstance(i, Expansion) else i for n, i in items.items()}, scope)
-        )
-        results.append(types.expansion(as_argument(ev, result)) if is_open else result)
+    frame, ev.frame = ev.frame, ev.frame.forgetful()
+    try:
+        results = [_expanded(ev, pattern, scope, packs, index) for index in range(max(lengths, default=0))]
+    finally:
+        ev.frame = frame
     return results if packs else None
+
+
+def _expanded(ev: Evaluator, pattern: ir.Node, scope: Scope, packs: dict[str, Pack], index: int) -> Any:
+    items = {name: pack.items[index] for name, pack in packs.items()}
+    result = evaluate(
+        ev, pattern, Scope({n: i.pattern if isinstance(i, Expansion) else i for n, i in items.items()}, scope)
+    )
+    is_open = any(isinstance(item, Expansion) for item in items.values())
+    return types.expansion(as_argument(ev, result)) if is_open else result
 
 
 def arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> list[Any]:
     values = []
     for node in nodes:
         if node.__class__ is ir.Expand:
-            expanded = expand(ev, node.pattern, scope, evaluate)  # type: ignore[attr-defined]
+            expanded = expand(ev, node.pattern, scope)  # type: ignore[attr-defined]
             values += [unknown("an unknown pack")] if expanded is None else expanded
         else:
             values.append(HANDLERS[node.__class__](ev, node, scope))
@@ -151,15 +169,13 @@ def arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> list[Any]:
 
 
 def template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
-    if ev.constant and ev.observer is SILENT:
-        values = arguments(ev, nodes, scope)
-    else:
-        values = evaluate_static(ev, _List(nodes), scope)
-    return tuple([value if isinstance(value, Type) else as_argument(ev, value) for value in values])
+    return evaluate_static(ev, nodes, scope, _template_arguments)  # type: ignore[no-any-return]
 
 
-class _List(ir.Node):
-    items: list[ir.Node]
+def _template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
+    return tuple(
+        [value if isinstance(value, Type) else as_argument(ev, value) for value in arguments(ev, nodes, scope)]
+    )
 
 
 def as_argument(ev: Evaluator, value: Any) -> Type:
@@ -238,38 +254,40 @@ def symbolic_parameters(ev: Evaluator, instance: FunctionInstance) -> Scope:
 
 def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool = False) -> Any:
     """What a name denotes, before its template arguments are applied."""
-    found = ev.static_names.get(node)
-    if found is not None and node.args is None:
-        return found
-    found = ev.static_names.get((node,))  # type: ignore[call-overload]
-    if found is not None:
-        return found
-    notes = len(ev.notes)
+    entry = ev.entities.get(node)
+    if entry is not None:
+        if entry[1]:
+            ev.replay(entry[1])
+        return entry[0]
     if node.scope is None:
-        found, is_static = lookup.unqualified(ev, node, scope, is_qualifier)
-        if found is None:
-            found = lookup.not_found(ev, node, None)
+        found = lookup.in_enclosing_scopes(ev, node, scope, is_qualifier)
+        if found is not None:
+            return found
+        home, is_static = None, True
     else:
-        outer = _qualifier(ev, node.scope, scope)
+        home = _qualifier(ev, node.scope, scope)
         is_static = node.scope.__class__ is ir.GlobalScope or node.scope in ev.static_names
-        if isinstance(outer, Namespace):
-            at = scope
-            while at.parent is not None:
-                at = at.parent
-            found = lookup.qualified(ev, outer, node.name, at.position) or lookup.not_found(ev, node, outer)
-        else:
-            found = _member_of_type(ev, types.bare(outer), node)
-            is_static = is_static and isinstance(outer, Opaque | types.Enum)
+        if home.__class__ is Class:
+            return _member_of_type(ev, home, node)
+    found, own = ev.apart(lambda *_: _find(ev, node, scope, home, is_qualifier), node, scope, False, ev.frame)
+    ev.replay(own)
     if isinstance(found, Opaque) and not is_qualifier and not found.is_vague:
         ev.external_names.add(found.name)
-    if is_static and _is_stable(found) and len(ev.notes) == notes:
-        ev.static_names[node if node.args is None and not isinstance(found, Overloads) else (node,)] = found  # type: ignore[index]
+    if is_static and CORE not in own:
+        ev.entities[node] = found, own
+        if not own and node.args is None and isinstance(found, Type | Namespace):
+            ev.static_names[node] = found
     return found
 
 
-def _is_stable(found: Any) -> bool:
-    """Whether a namespace member means the same on every core, and needs no note replayed."""
-    return not isinstance(found, Place | Class | Constant)
+def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: bool) -> Any:
+    if home is None:
+        return lookup.in_namespaces(ev, node, scope, is_qualifier) or lookup.not_found(ev, node, None)
+    if not isinstance(home, Namespace):
+        return _member_of_type(ev, types.bare(home), node)
+    while scope.parent is not None:
+        scope = scope.parent
+    return lookup.qualified(ev, home, node.name, scope.position) or lookup.not_found(ev, node, home)
 
 
 def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
@@ -302,28 +320,27 @@ def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
 
 
 def name(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool = False) -> Any:
-    found = None
-    if node.scope is None:
-        inner = scope
-        while inner.owner is None and inner.parent is not None:
-            found = inner.names.get(node.name)
-            if found is not None:
-                if node.args is None and found.__class__ is Place:
-                    return found
-                break
+    if node.scope is None and node not in ev.entities:
+        inner, text = scope, node.name
+        found = inner.names.get(text)
+        while found is None and inner.owner is None and inner.parent is not None:
             inner = inner.parent
-    if found is None:
+            found = inner.names.get(text)
+        if found is None:
+            found = inner.owner and inner.owner.plain_members.get(text) or entity_named(ev, node, scope)
+    else:
         found = entity_named(ev, node, scope)
-    return _denoted(ev, found, node, scope, ev.frame.this, is_target, node.scope is None)
-
-
-def _denoted(
-    ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_target: bool, is_unqualified: bool
-) -> Any:
-    """The value or type that an entity gives where a name uses it."""
     kind = found.__class__
     if kind is FieldInfo:
-        return _field(ev, this, found, node.site, is_target)
+        return _field(ev, ev.frame.this, found, node.site, is_target)
+    if node.args is None and kind is not Overloads and kind is not Unique:
+        return found
+    return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
+
+
+def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_unqualified: bool) -> Any:
+    """The value or type that an entity gives where a name uses it."""
+    kind = found.__class__
     args = None if node.args is None else template_arguments(ev, node.args, scope)
     if kind is Overloads:
         is_member = bool(found.functions) and found.functions[0].owner is not None
@@ -342,14 +359,16 @@ def _overriders(ev: Evaluator, found: Overloads, dynamic: Type) -> Overloads:
 
 
 def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
-    of, const, space = types.split(info.type)
+    of, const, space = info.type.split
     if this is None:  # in `sizeof` or `decltype`
         return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
     cell = this.cell.fields.get(info.key) if this.cell.fields else None
     if cell is None:
         cell = memory.field(ev, this.cell, info.key, of)
     if not is_target:
-        access(ev, cell, site)
+        cell.is_read = True
+        if cell.leaves or cell.is_member:
+            ev.observer.accessed(cell, site)
     if info.type.__class__ is types.Reference:
         return Place(of, cell, const, space)
     return Place(of, cell, const or this.const, space, this.temporary)
@@ -372,11 +391,13 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     if member.scope is not None:
         of = types.bare(_qualifier(ev, member.scope, scope))
     if of.__class__ is Class:
-        found = classes.member(ev, of, member.name)  # type: ignore[arg-type]
+        found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)  # type: ignore[arg-type, attr-defined]
+        if found.__class__ is FieldInfo:
+            return _field(ev, this, found, member.site, is_target)
         if found is None:
             raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
         if found.__class__ is not Opaque:
-            return _denoted(ev, found, member, scope, this, is_target, False)
+            return _denoted(ev, found, member, scope, this, False)
     elif not isinstance(of, Opaque | Variable):
         raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
     return calls.OutsideMember(
@@ -583,7 +604,5 @@ HANDLERS.update(
         ir.Sizeof: _sizeof,
         ir.Unmodelled: _unmodelled,
         ir.Expand: _unexpanded,
-        _AsScalar: _as_scalar,
-        _List: lambda ev, node, scope: arguments(ev, node.items, scope),
     }
 )

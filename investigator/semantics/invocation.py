@@ -32,6 +32,8 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
         return enter(ev, instance, this, args, site)
     if declaration.lower_body is None:
         return _not_entered(ev, instance, this, args, site)
+    if instance.is_vague and declaration in ev.vague_calls:  # with undecided arguments, it might recurse for ever
+        return unknown(f"a recursive call of {instance.name}")
     if ev.unevaluated:
         return _not_entered(ev, instance, this, args, site)
     if "constexpr" in function.marks and declaration.name != "(lambda)":
@@ -203,7 +205,7 @@ def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: l
             if this.type is not owner or this.temporary or this.const != ("const" in instance.function.marks)
             else this
         )
-    frame = Frame(instance, this, site, caller, ev.guard, caller.depth + 1, None, [])
+    frame = Frame(instance, this, site, caller, ev.guard, caller.depth + 1, None, [], instance.known[ev.core])
     observer = ev.observer
     observer.entered(frame, places)
     try:
@@ -217,7 +219,11 @@ def _default(ev: Evaluator, instance: FunctionInstance, index: int) -> Any:
     if declared is None:
         return unknown("a missing argument")
     names = templates.positional(declared.declaration.template or [], instance.args)
-    return expressions.evaluate(ev, declared.declaration.parameters[index].default, Scope(names, declared.scope))
+    frame, ev.frame = ev.frame, ev.frame.forgetful()
+    try:
+        return expressions.evaluate(ev, declared.declaration.parameters[index].default, Scope(names, declared.scope))
+    finally:
+        ev.frame = frame
 
 
 def _run(ev: Evaluator, frame: Frame, scope: Scope) -> Any:
@@ -226,6 +232,8 @@ def _run(ev: Evaluator, frame: Frame, scope: Scope) -> Any:
     frame.result_type = overloads.declared_result(ev, instance) or instance.declaration.result
     initializers, body = instance.declaration.body
     caller, ev.frame = ev.frame, frame
+    if instance.is_vague:
+        ev.vague_calls.append(instance.declaration)
     try:
         if instance.declaration.name == ir.CONSTRUCTOR and frame.this is not None:
             assert instance.function.owner is not None
@@ -235,6 +243,8 @@ def _run(ev: Evaluator, frame: Frame, scope: Scope) -> Any:
         statements.run_block(ev, body.statements, scope)
     finally:
         ev.frame = caller
+        if instance.is_vague:
+            ev.vague_calls.pop()
         memory.settle(ev, frame.guard)
     return _result(ev, frame)
 

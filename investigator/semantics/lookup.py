@@ -19,19 +19,26 @@ from investigator.vocabulary import VOCABULARY
 EVERYWHERE = 1 << 60  # a position that sees every declaration
 
 
-def unqualified(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool = False) -> tuple[Any, bool]:
-    """The entity, or None; and whether it was found at namespace scope, the same for every instantiation."""
+def in_enclosing_scopes(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool) -> Any:
+    """Unqualified lookup as far as the innermost namespace: blocks, template parameters and classes."""
+    while scope.parent is not None:
+        found = scope.names.get(node.name)
+        if found is None and scope.owner is not None:
+            found = classes.member(ev, scope.owner, node.name, False)
+        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
+            return found
+        scope = scope.parent
+    return None
+
+
+def in_namespaces(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool) -> Any:
+    """The rest of unqualified lookup. Its answer is the same for every instantiation."""
     name = node.name
     directives: list[Namespace] = []
-    while scope.namespace is None:
-        found = scope.names.get(name)
-        if found is None and scope.owner is not None:
-            found = classes.member(ev, scope.owner, name, False)
-        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
-            return found, False
-        if scope.directives:
-            directives += scope.directives
-        scope = scope.parent  # type: ignore[assignment]
+    while scope.parent is not None:
+        directives += scope.directives or ()
+        scope = scope.parent
+    assert scope.namespace is not None
     home, position = scope.namespace, scope.position
     nominated: list[tuple[Namespace, Namespace]] = []  # each with the level at which its names appear
     for level in home.chain:
@@ -40,8 +47,8 @@ def unqualified(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool = F
         candidates = [level, *(target for target, at in nominated if at is level)]
         found = _merge(ev, name, candidates, position)
         if found is not None and (not types_only or isinstance(found, Type | Namespace)):
-            return found, True
-    return None, True
+            return found
+    return None
 
 
 def _nominated(namespace: Namespace, position: int, extra: list[Namespace]) -> list[Namespace]:

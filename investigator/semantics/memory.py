@@ -46,7 +46,7 @@ def load(ev: Evaluator, cell: Cell) -> Term:
         return Term("aggregate", cell.type, (*(load(ev, cell.fields[key]) for key in keys), cell.value), keys)
     if cell.loop is ev.loop or ev.loop is None or cell.is_fixed:
         return cell.value
-    return Term("carried", cell.value.type, (cell.value,), Carried(cell, ev.loop, cell.loop))
+    return Term("carried", cell.value.type, (cell.value,), tuple.__new__(Carried, (cell, ev.loop, cell.loop)))
 
 
 def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tuple[str, ...] | None = None) -> None:
@@ -152,8 +152,9 @@ def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool
 
 def mark_members(cell: Cell) -> None:
     cell.is_member = True
-    for part in (cell.fields or {}).values():
+    for key, part in (cell.fields or {}).items():
         if not part.is_member:
+            part.name = cell.name + key if part.name == key and key[0] == "[" else part.name
             mark_members(part)
 
 
@@ -202,7 +203,8 @@ def enter(ev: Evaluator, condition: Term | None, site: Site, kind: str = "branch
 
 def leave(ev: Evaluator, guard: Guard) -> Writes:
     """End an arm: undo its writes, and hand them back for merging."""
-    settle(ev, guard)
+    if ev.guard is not guard:
+        settle(ev, guard)
     writes: Writes = {}
     for cell, before in guard.log.items():
         writes[cell] = (cell.value, cell.site, cell.leaves)

@@ -66,9 +66,16 @@ def is_integral_constant(of: Type) -> bool:
 
 def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") -> Place:
     """A new variable or parameter: a reference names the same cell, anything else a new one."""
-    of, const, space = types.split(declared)
+    of, const, space = declared.split
+    if of.__class__ is types.Basic and declared.__class__ is not types.Reference:
+        cell = Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, name, site, None, (), const)
+        return Place(of, cell, const, space)
+    if value.__class__ is Term and value.type is of and declared.__class__ is not types.Reference:
+        return Place(of, Cell(of, value, ev.guard, ev.loop, name, site, None, (), const), const, space)
     if declared.__class__ is types.Reference and value.__class__ is Place:
         source = value.type
+        if source is of:
+            return Place(of, value.cell, const, space or value.space)
         is_related = isinstance(source, Class) and isinstance(of, Class) and of in classes.ancestors(ev, source)
         if (
             source is of

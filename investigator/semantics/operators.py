@@ -34,12 +34,17 @@ def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
     elif left.__class__ is Place and left.type.__class__ is not Class:
         left = expressions.rvalue(ev, left)
     right = HANDLERS[node.right.__class__](ev, node.right, scope)
+    if left.__class__ is Term and left.type.__class__ is Basic and op != ",":
+        operand = right if right.__class__ is Term else expressions.rvalue(ev, right)
+        if operand.type.__class__ is not Class:
+            return _arithmetic(ev, op, left, operand, node.site)
     return right if op == "," else binary(ev, op, left, right, node.site)
 
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
     if ev.constant:
         if left.const is not None and bool(left.const) == (op == "||"):
+            _substitute_only(ev, right_node, scope)
             return number(int(op == "||"), types.BOOL)
         right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
     else:
@@ -48,8 +53,15 @@ def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Sco
         try:
             right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
         finally:
-            memory.merge(ev, condition, memory.leave(ev, guard), {})
+            if writes := memory.leave(ev, guard):
+                memory.merge(ev, condition, writes, {})
     return logical(op, left, right)
+
+
+def _substitute_only(ev: Evaluator, skipped: ir.Node, scope: Scope) -> None:
+    """An operand that is not evaluated must still be well-formed, or substitution fails."""
+    if ev.frame.function is None:
+        expressions.unevaluated(ev, skipped, scope)
 
 
 def logical(op: str, left: Term, right: Term) -> Term:
@@ -99,6 +111,8 @@ def _arithmetic(ev: Evaluator, op: str, a: Term, b: Term, site: Site) -> Term:
         wrapped = None if value is None else types.wrap(value, of)
         if wrapped is not None:
             return Term("const", of, (), None, wrapped)
+    elif op == "*" and 0 in (a.const, b.const) and of.__class__ is Basic:
+        return Term("const", of, (), None, 0)
     elif op in ("==", "!="):
         equal = _equal(ev, a, b)
         if equal is not None:
@@ -202,6 +216,7 @@ def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
 def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
     condition = objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
     if condition.const is not None and ev.constant:
+        _substitute_only(ev, node.otherwise if condition.const else node.then, scope)
         return expressions.evaluate(ev, node.then if condition.const else node.otherwise, scope)
     if condition.const is None:
         ev.observer.branched(condition, node.site)
@@ -370,10 +385,7 @@ def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) 
 
 
 def _fold(ev: Evaluator, node: ir.Fold, scope: Scope) -> Any:
-    sides = [
-        None if side is None else expressions.expand(ev, side, scope, expressions.evaluate)
-        for side in (node.left, node.right)
-    ]
+    sides = [None if side is None else expressions.expand(ev, side, scope) for side in (node.left, node.right)]
     values = []
     for side, expanded in zip((node.left, node.right), sides, strict=True):
         values += expanded if expanded is not None else [] if side is None else [expressions.evaluate(ev, side, scope)]

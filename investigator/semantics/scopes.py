@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from investigator.semantics.types import Class, Type
+from investigator.semantics.types import UNKNOWN, Class, Opaque, Type
 from investigator.semantics.values import Place
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
@@ -126,6 +126,9 @@ class FunctionInstance:
         self.declaration: ir.Function = declared.declaration
         self.scope = declared.scope
         self.name = function.qualified_name
+        every = (*args, *(function.owner.args if function.owner else ()))
+        self.is_vague = any(isinstance(a, Opaque) and a.is_vague and a is not UNKNOWN for a in every)
+        self.known: tuple[dict[int, Any], ...] = ({}, {}, {})  # by core type: see Frame.known
         self.memo: dict[Any, Any] = {}
 
 

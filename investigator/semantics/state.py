@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from investigator.findings import Site
 from investigator.semantics.scopes import Declared, FunctionInstance, Namespace
@@ -35,6 +35,7 @@ class IllFormedError(Exception):
 
     def __init__(self, reason: str, site: Site | None = None, code: str = "ill-formed") -> None:
         self.reason, self.site, self.code = reason, site, code
+        self.notes: set[Any] = set()  # what the failure depended on
 
 
 class LimitError(Exception):
@@ -55,6 +56,11 @@ class Frame(Struct, eq=False):
     depth: int = 0
     result_type: Any = None  # a Type, or the IR of a placeholder
     returns: list[tuple[Guard, Any]] = []  # noqa: RUF012
+    known: dict[int, Any] | None = None  # the types and constants that earlier calls of this instance worked out
+
+    def forgetful(self) -> Frame:
+        """This frame, for code whose nodes mean different things from one evaluation to the next."""
+        return self if self.known is None else structs.replace(self, known=None)
 
 
 class Observer:
@@ -93,8 +99,10 @@ class Evaluator:
         self.lacks_library_headers = False  # then a class that is only declared may be defined in one
         self.external_names: set[str] = set()
         self.undeclared: dict[str, Site] = {}
-        self.static_names: dict[ir.Node, Any] = {}
+        self.entities: dict[ir.Node, tuple[Any, set[Any]]] = {}  # names found at namespace scope, with their notes
+        self.static_names: dict[ir.Node, Any] = {}  # those that are plainly a type or namespace
         self.opaques: dict[Any, Opaque] = {}
+        self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.core = 1
         self.steps = 0
         self.depth = 0
@@ -150,20 +158,23 @@ class Evaluator:
             raise IllFormedError("a definition depends on itself", code="cycle")
         value, notes = entry
         if notes:
-            self.notes |= {_softened(note) for note in notes} if self.guard.undecided or self.guard.dead else notes
+            self.replay(notes)
         if value.__class__ is IllFormedError:
             raise IllFormedError(value.reason, value.site, value.code)
         result: T = value
         return result
 
+    def replay(self, notes: set[Any]) -> None:
+        self.notes |= {_softened(note) for note in notes} if self.guard.undecided or self.guard.dead else notes
+
     @staticmethod
     def is_computing(table: dict[Any, Any], key: Any) -> bool:
         return table.get(key) is _BUSY
 
-    def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        self.steps += 1
-        if self.depth >= MAX_DEPTH:
-            raise LimitError(f"past the template depth limit of {MAX_DEPTH}")
+    def apart(
+        self, compute: Callable[..., Any], first: Any, second: Any, is_constant: bool, frame: Frame
+    ) -> tuple[Any, set[Any]]:
+        """`compute(self, first, second)` and its notes, unobserved and under no condition."""
         saved = (
             self.notes,
             self.observer,
@@ -174,19 +185,16 @@ class Evaluator:
             self.summarizing,
             self.unevaluated,
         )
-        before = table.get(key)
-        table[key] = _BUSY
         self.notes = notes = set()
-        self.observer, self.guard, self.loop, self.frame = SILENT, Guard(None, None, None, "root"), None, _NO_FRAME
-        self.constant = self.summarizing = self.unevaluated = False
-        self.depth += 1
+        self.observer, self.guard, self.loop, self.frame, self.constant = SILENT, _ROOT, None, frame, is_constant
+        self.summarizing = self.unevaluated = False
         try:
-            value = compute(self, *arguments)
+            return compute(self, first, second), notes
         except IllFormedError as error:
-            value = IllFormedError(error.reason, error.site, error.code)
+            error.notes = notes
+            saved[0].update(notes)
+            raise
         finally:
-            self.depth -= 1
-            table[key] = before
             (
                 self.notes,
                 self.observer,
@@ -197,6 +205,21 @@ class Evaluator:
                 self.summarizing,
                 self.unevaluated,
             ) = saved
+
+    def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        self.steps += 1
+        if self.depth >= MAX_DEPTH:
+            raise LimitError(f"past the template depth limit of {MAX_DEPTH}")
+        before = table.get(key)
+        table[key] = _BUSY
+        self.depth += 1
+        try:
+            value, notes = self.apart(_call, compute, arguments, False, _NO_FRAME)
+        except IllFormedError as error:
+            value, notes = IllFormedError(error.reason, error.site, error.code), error.notes
+        finally:
+            self.depth -= 1
+            table[key] = before
         entry = (value, notes)
         if value.__class__ is IllFormedError and value.code == "cycle" and self.depth:
             return entry  # it may succeed once the definition that it needs is complete
@@ -208,6 +231,11 @@ class Evaluator:
 
 
 _NO_FRAME = Frame(None, None, None, None)
+_ROOT = Guard(None, None, None, "root")
+
+
+def _call(ev: Evaluator, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    return compute(ev, *arguments)
 
 
 def _softened(note: Any) -> Any:

@@ -105,6 +105,8 @@ def _run(ev: Evaluator, node: ir.Node | None, scope: Scope) -> Flow:
 
 def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -> Type:
     """The type that `auto`, `const auto&` and the like get from a value."""
+    if node.__class__ is ir.Auto and value.__class__ is Term:
+        return value.type  # type: ignore[no-any-return]
     given = conversions.describe(value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value)
     of = types.UNKNOWN if given.items is not None else given.type
     if isinstance(node, ir.Reference):
@@ -147,21 +149,22 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
         of, const, space = types.split(declared)
         place = Place(of, objects.construct(ev, of, args, node.site), const, space)
         place.cell.name = node.name
-    _name_pointee(place.cell.value, node.name, ev)
+    if ev.frame.depth == 1:
+        _name_pointee(place.cell.value, node.name)
     label(place.cell.value, node.name)
     if node.is_constexpr and place.cell.value.op == "const":
         place.cell.value = number(place.cell.value.const or 0, place.cell.value.type, node.name)
+    place.cell.is_constexpr = node.is_constexpr
     if node.is_static and not place.const and ev.frame.function is not None:
         memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
     return place
 
 
-def _name_pointee(value: Term, name: str, ev: Evaluator) -> None:
+def _name_pointee(value: Term, name: str) -> None:
     """What an entry reads through a pointer goes by the first variable that the entry gives it."""
     if (
         value.op in ("load", "cast")
         and value.info is None
-        and ev.frame.depth == 1
         and isinstance(value.type, Class | types.Pointer | types.Opaque)
     ):
         value.info = name
@@ -191,9 +194,12 @@ def _declare(ev: Evaluator, node: ir.Declaration, scope: Scope) -> None:
         if isinstance(named, Type):
             ev.observer.named(named, node.site)
     else:
-        memo: dict[Any, Any] = {}
-        for name in ir.declared_names(node):
-            scope.names[name] = entities.build(ev, name, [Declared(node, scope)], None, memo)
+        known = {} if ev.frame.known is None else ev.frame.known  # a local class is one type on every call
+        if id(node) not in known:
+            memo: dict[Any, Any] = {}
+            declared = [Declared(node, scope)]
+            known[id(node)] = {name: entities.build(ev, name, declared, None, memo) for name in ir.declared_names(node)}
+        scope.names.update(known[id(node)])
 
 
 def static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> Assertion:

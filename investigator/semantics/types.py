@@ -89,6 +89,7 @@ class Class(Type):
         self.memo: dict[Any, Any] = {}
         self.is_tuple = template.is_tuple
         self.named_through: dict[Class, None] = {}  # each class of which it was looked up as a member type
+        self.plain_members: dict[str, Any] = {}  # its own members that were found with no notes to replay
         self.known_bases: list[Type] = []  # filled when they are first evaluated
         self.is_union = getattr(template.primary.declaration, "keyword", "") == "union"
 

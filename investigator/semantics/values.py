@@ -63,6 +63,7 @@ class Cell(Struct, eq=False):
     fields: dict[str, Cell] | None = None
     leaves: tuple[str, ...] = ()  # the Params leaves that it is, or is a whole-struct copy of
     is_fixed: bool = False
+    is_constexpr: bool = False
     is_member: bool = False
     is_read: bool = False
     is_leaf: bool = False  # of the very Params that the kernel was given

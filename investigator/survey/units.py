@@ -1,5 +1,6 @@
 """Investigate one translation unit: its entries, what launches them, and each instantiation."""
 
+import gc
 import re
 from collections.abc import Iterator
 
@@ -71,6 +72,7 @@ def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
+        gc.collect(0)  # the walk's terms are garbage now
         if not any(drafts):
             unit, subject = views[0]
             result.skipped.append(

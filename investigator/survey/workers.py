@@ -102,5 +102,5 @@ def _run(job: Job, sources: Sources | None = None) -> bytes:
             unread=[Unread("unreadable_file", job.path, internal_failure(error))], consulted=sources.tree.files
         )
     if job.kind == "unit":
-        gc.collect(0)  # the unit's evaluator is garbage now, and everything older is shared IR
+        gc.collect(1)  # the unit's evaluator is garbage now, and everything older is shared IR
     return pickle.dumps(result)

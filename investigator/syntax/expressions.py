@@ -432,6 +432,8 @@ class ExpressionLowering(ABC):
 def _call(callee: ir.Node, args: list[ir.Node], site: Site) -> ir.Node:
     if isinstance(callee, ir.Name) and callee.name in _CASTS and callee.args and len(args) == 1:
         return ir.Cast(callee.args[0], args[0], site)
+    if isinstance(callee, ir.Name) and callee.name in ("sizeof", "alignof") and len(args) == 1:
+        return ir.Sizeof("sizeof" if callee.name == "sizeof" else "alignof", args[0])
     return ir.Call(callee, args, site)
 
 

@@ -51,10 +51,11 @@ class Recorder(Observer):
         self.events: Events = trace.outside
         self._open: list[tuple[Frame, Events, set[Any]]] = []
 
+        self._undeclared: dict[str, str] = {}
         self._calls: dict[Frame, tuple[Event, int]] = {}
 
     def _event(self, subject: Any, site: Site) -> Event:
-        return Event(subject, site, self.ev.guard, self.ev.frame, self.core)
+        return tuple.__new__(Event, (subject, site, self.ev.guard, self.ev.frame, self.core))
 
     def _run_of(self, kernel: Type, site: Site) -> Run:
         if kernel not in self.trace.runs:
@@ -154,8 +155,8 @@ class Recorder(Observer):
         while isinstance(named, Opaque) and named.name.startswith("{}") and named.args:
             named = named.args[0]  # a member of a class whose definition is undecided
         role = roles.role_of(named)
-        if role is None and isinstance(named, Opaque) and named.is_vague and named.site is not None and named.reason:
-            self.troubled(named.reason, site, "undeclared")
+        if role is None and isinstance(named, Opaque) and named.is_vague and named.site and self.ev.frame.depth == 1:
+            self._undeclared[named.name] = named.reason
         if role is not None:
             self.trace.named.append((role, named, site))
             if isinstance(named, Opaque):
@@ -196,6 +197,8 @@ class Recorder(Observer):
 
     def called(self, call: Term, args: list[Any]) -> None:
         self.events.calls.append(self._event(call, call.info.site))
+        if call.info.name in self._undeclared and any(t.op == "argument" for a in call.args for t in alternatives(a)):
+            self.troubled(self._undeclared[call.info.name], call.info.site, "undeclared")  # a wrapper, perhaps
         for value in args:
             if value.__class__ is Place and value.cell.fields:
                 self.events.escapes.append(
