@@ -8,6 +8,8 @@ from investigator.report.export_model import CatalogItem
 from investigator.report.markup import one_line
 
 _NAME_RUN = re.compile(r"(?:(?<=<)|(?<=, ))\w+(?:, \w+){2,}(?=[,>])")
+_SIGNATURE_WIDTH = 110
+_FRAGILE = re.compile(r"[\"'#\n]|//")
 _STD = re.compile(r"\b(?:AscendC::Std|std)::")
 _PARAMETER_NAME = re.compile(r"(\w+)\s*(?:=.*)?$", re.DOTALL)
 
@@ -43,3 +45,18 @@ def catalog_head(item: CatalogItem) -> str:
         return last_name(item.symbol)
     head = short_head(item.head, parameter_names(item.template_parameters))
     return head.replace(f"enable_if_t<{without_std(item.condition)}>", "enable_if_t<…>")
+
+
+def wrapped_signature(signature: str) -> str:
+    """Broken after commas, so that it needs no scrolling. A line break could change a literal or a comment."""
+    if _FRAGILE.search(signature):
+        return signature
+    first, *others = signature.replace("( ", "(").split(", ")
+    lines = [first]
+    for part in others:
+        if len(lines[-1]) + len(part) > _SIGNATURE_WIDTH:
+            lines[-1] += ","
+            lines.append(f"    {part}")
+        else:
+            lines[-1] += f", {part}"
+    return "\n".join(lines)

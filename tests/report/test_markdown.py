@@ -319,3 +319,16 @@ def test_a_limit_on_several_fields_is_printed_once_and_a_host_check_is_marked(tm
     text = report(tmp_path, candidate(limits=(joint, limit(kind="host_check"))))
     assert rows_with(text, "Leaf")[0]["Legal domain"] == "baseM > 0 (this example only)\nwith other fields: see limits"
     assert text.count(joint.predicate) == 1
+
+
+def test_rules_that_one_line_checks_share_a_row(tmp_path):
+    limits = tuple(f.Limit("observed_limit", "host_check", f"only if {x} > 0", f"{x} > 0", at(33)) for x in "mn")
+    (row,) = rows_with(report(tmp_path, candidate(limits=limits)), "Must hold")
+    assert row == {"Kind": "host_check\nthis example only", "Must hold": "m > 0; n > 0", "Where": "kernel.h:33"}
+
+
+def test_a_long_signature_is_wrapped_and_keeps_its_tokens(tmp_path):
+    signature = f"void Entry({', '.join(f'GM_ADDR operand{n}' for n in range(20))})"
+    (block,) = fences(report(tmp_path, candidate(entry=f.Entry("Entry", at(1, ENTRY), signature))), "cpp")
+    assert block.split() == signature.split()
+    assert max(map(len, block.split("\n"))) < 120

@@ -6,7 +6,7 @@ from investigator.report.markdown.page import Blocks, Page
 from investigator.report.markdown.request import section_title
 from investigator.report.markdown.sharing import Line, Listing, Row, Topic, group_by, subsection
 from investigator.report.markup import clipped, code, code_block, codes, joined, text, words
-from investigator.report.short_forms import last_name
+from investigator.report.short_forms import last_name, wrapped_signature
 
 _LONGEST_ROUTING = 200
 _LONGEST_TEXT = 160
@@ -113,7 +113,7 @@ def _abi(page: Page, facts: list[model.AbiFact]) -> Listing:
         )
         name, refs = (fact.api_or_abi_element, ()) if is_parameter else (fact.kind, (fact.call_ref,))
         rows.append(Line(name, row, refs, (fact.launch_argument, fact.device_use, fact.null_meaning)))
-    return Listing(tuple(rows), (code_block(signature, "cpp"),) if signature else ())
+    return Listing(tuple(rows), (code_block(wrapped_signature(signature), "cpp"),) if signature else ())
 
 
 def _sync(page: Page, facts: list[model.SyncFact]) -> Listing:

@@ -22,27 +22,38 @@ def section(page: Page) -> Blocks:
 
 
 def _limits(page: Page, facts: list[model.Observation]) -> Listing:
+    """A row for each rule, with every line that has it. Rules that one line checks together share a row."""
+
     def rule(fact: model.Observation) -> Row:
         path = page.path_of(fact.source_refs[0]) if fact.source_refs else ""
         return fact.classification, path, fact.kind, fact.predicate, fact.fact
 
-    rows = []
+    def check(same: list[model.Observation]) -> tuple[str, str, str, str, tuple[str, ...]]:
+        fact = same[0]
+        only_repeats = fact.predicate and fact.fact.endswith(fact.predicate)
+        refs = tuple(ref for each in same for ref in each.source_refs)
+        when = page.when_any(fact.candidate_or_subject_id, same)
+        return fact.classification, fact.kind, "" if only_repeats else fact.fact, when, refs
+
     rejections_first = sorted(facts, key=lambda fact: fact.classification != "explicit_rejection")
-    for (classification, _, kind, predicate, statement), same in group_by(rejections_first, rule).items():
+    checks = group_by(group_by(rejections_first, rule).values(), check)
+    lines = []
+    for (classification, kind, statement, when, refs), rules in checks.items():
         marks = [
             "**`explicit_rejection`**" if classification == "explicit_rejection" else "",
             code(kind),
             page.say("host_only") if kind == "host_check" else "",
         ]
+        predicates = [same[0].predicate for same in rules]
         row = (
             joined(marks),
-            words(code(clipped(predicate, _LONGEST_PREDICATE)), page.when_any(same[0].candidate_or_subject_id, same)),
-            "" if statement == predicate else page.say.sentence(clipped(statement, _LONGEST_PREDICATE)),
-            page.cite_all(ref for fact in same for ref in fact.source_refs),
+            words(codes((clipped(predicate, _LONGEST_PREDICATE) for predicate in predicates), "; "), when),
+            page.say.sentence(clipped(statement, _LONGEST_PREDICATE)),
+            page.cite_all(refs),
         )
-        refs = tuple(ref for fact in same for ref in fact.source_refs)
-        rows.append(Line(clipped(predicate or statement, _LONGEST_NAME), row, refs, (predicate, statement)))
-    return Listing(tuple(rows))
+        name = clipped("; ".join(filter(None, predicates)) or statement, _LONGEST_NAME)
+        lines.append(Line(name, row, refs, (*predicates, statement)))
+    return Listing(tuple(lines))
 
 
 def _unresolved(page: Page) -> Blocks:
