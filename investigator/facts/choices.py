@@ -1,7 +1,7 @@
 """Say why a class got its definition: the bound arguments, and what ruled out each rival."""
 
 from investigator.findings import Choice, Rival, Site
-from investigator.semantics import expressions, selection, types
+from investigator.semantics import expressions, names, selection, types
 from investigator.semantics.scopes import Scope, Template
 from investigator.semantics.selection import Match
 from investigator.semantics.state import Evaluator, IllFormedError
@@ -34,11 +34,13 @@ def _rival(ev: Evaluator, cls: Class, chosen: selection.Selection, match: Match)
         return Rival(site, head, "less_specialized", "it may match too, but a more specialized definition does", site)
     if match.fits:
         return Rival(site, head, "ambiguous", "it matches, and no other match is more specialized", site)
-    written = declaration.pattern[match.index] if match.index < len(declaration.pattern) else None
+    written = declaration.pattern[match.argument] if match.argument < len(declaration.pattern) else None
     where = getattr(written, "site", site)
     if match.fits is None:
         cause = (
-            match.cause if isinstance(match.cause, Type) and match.cause.flags & types.VAGUE else cls.args[match.index]
+            match.cause
+            if isinstance(match.cause, Type) and match.cause.flags & types.VAGUE
+            else cls.args[match.argument]
         )
         return Rival(site, head, "undecided", types.why_undecided(cause), where)
     if isinstance(match.cause, IllFormedError):
@@ -46,11 +48,11 @@ def _rival(ev: Evaluator, cls: Class, chosen: selection.Selection, match: Match)
             reason, where = _false_condition(ev, written, Scope(match.bound, match.declared.scope), where)
             return Rival(site, head, "rejected", reason, where)
         return Rival(site, head, "rejected", match.cause.reason, where)
-    actual = types.show(cls.args[match.index]) if match.index < len(cls.args) else "missing"
+    actual = types.show(cls.args[match.argument]) if match.argument < len(cls.args) else "missing"
     wanted = (
         spell(written) if written is not None else "its default" if match.cause is None else types.show(match.cause)
-    )  # type: ignore[arg-type]
-    return Rival(site, head, "rejected", f"argument {match.index + 1} is {actual}, not {wanted}", where)
+    )
+    return Rival(site, head, "rejected", f"argument {match.argument + 1} is {actual}, not {wanted}", where)
 
 
 def condition_of(node: ir.Node) -> ir.Node | None:
@@ -64,7 +66,7 @@ def _false_condition(ev: Evaluator, written: ir.Node, scope: Scope, where: Site)
     """The smallest conjunct of an `enable_if` that is false, following an alias to it."""
     condition = condition_of(written)
     if condition is None and isinstance(written, ir.Name) and written.args is not None:
-        alias = expressions.entity_named(ev, written, scope)
+        alias = names.entity_named(ev, written, scope)
         inner = (
             condition_of(alias.primary.declaration.type)
             if isinstance(alias, Template) and isinstance(alias.primary.declaration, ir.Alias)

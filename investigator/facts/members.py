@@ -7,7 +7,7 @@ slot. Invariant: a member is `resolved` only when its definition is the one that
 from dataclasses import dataclass, field
 
 from investigator.facts.choices import choice_of, head_of
-from investigator.findings import Gap, Limit, Member, Role, Site, Unread
+from investigator.findings import Gap, Limit, Member, MemberStatus, Role, Site, Unread
 from investigator.semantics import classes, selection, types
 from investigator.semantics.state import Assertion, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Opaque, Type
@@ -124,8 +124,10 @@ class MemberFinder:
             self._add_job(role, is_settled, kernel_site, used_at)
         self._add_params(is_settled, kernel_site)
         self._add_binding_gaps(is_settled, used_at)
-        unique = {(m.role, m.status, m.symbol, m.site): m for m in reversed(self.result.members)}
-        self.result.members = sorted(reversed(unique.values()), key=lambda member: _ORDER.index(member.role))
+        unique: dict[object, Member] = {}
+        for member in self.result.members:
+            unique.setdefault((member.role, member.status, member.symbol, member.site), member)
+        self.result.members = sorted(unique.values(), key=lambda member: _ORDER.index(member.role))
         return self.result
 
     def _open(
@@ -185,7 +187,7 @@ class MemberFinder:
             )
             self.result.classes.append((role, of))
             return
-        status = "conflict" if chosen.status == "conflict" and lost is None else "unknown"
+        status: MemberStatus = "conflict" if chosen.status == "conflict" and lost is None else "unknown"
         self._open(
             role,
             name,
@@ -193,7 +195,7 @@ class MemberFinder:
             used_at,
             *sites,
             member=Member(role, status, name, "", None, reason, used_at, "", choices),
-        )  # type: ignore[arg-type]
+        )
 
     def _schedule_type(self, policy: Class) -> str:
         try:

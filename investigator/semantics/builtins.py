@@ -9,7 +9,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from investigator.findings import Site
-from investigator.semantics import calls, classes, conversions, expressions, memory, objects, operators, traits, types
+from investigator.semantics import (
+    calls,
+    classes,
+    conversions,
+    expressions,
+    memory,
+    names,
+    objects,
+    operators,
+    traits,
+    types,
+)
 from investigator.semantics.scopes import Callee
 from investigator.semantics.state import CORE, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Constant
@@ -50,7 +61,7 @@ def _get(ev: Evaluator, use: Use) -> Any:
         of, const, space = types.split(declared)
         place = Place(of, memory.field(ev, place.cell, key, of), const or place.const, space, place.temporary)
     if not use.is_target:
-        expressions.access(ev, place.cell, use.site)
+        names.access(ev, place.cell, use.site)
     return place
 
 
@@ -126,5 +137,5 @@ _MEANINGS = {
     f.__name__[1:]: f for f in (_get, _make_tuple, _identity, _declval, _extreme, _memcpy, _core_type, _launch)
 }
 BY_NAME: dict[str, Callable[[Evaluator, Use], Any]] = {
-    name: _MEANINGS[meaning] for meaning, names in VOCABULARY.intrinsics.items() for name in names
+    name: _MEANINGS[meaning] for meaning, spellings in VOCABULARY.intrinsics.items() for name in spellings
 }

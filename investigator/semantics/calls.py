@@ -14,6 +14,7 @@ from investigator.semantics import (
     invocation,
     lookup,
     memory,
+    names,
     objects,
     operators,
     overloads,
@@ -27,7 +28,6 @@ from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
 from investigator.semantics.values import Braced, CallInfo, Place, Term, alternatives, unknown
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
-
 
 _VALUE_KINDS = frozenset((Term, Place, Braced, Callee, Constant, Opaque, Unique))
 _SDK_RESULTS = {name: types.SCALARS[result] for name, result in VOCABULARY.sdk.results.items()}
@@ -51,7 +51,7 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
     named = node.callee
     try:
         if named.__class__ is ir.Field:
-            callee = expressions.member_access(ev, named, scope)  # type: ignore[arg-type]
+            callee = names.member_access(ev, named, scope)
         else:
             callee = HANDLERS[named.__class__](ev, named, scope)
     except IllFormedError as error:
@@ -90,10 +90,9 @@ def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
         if callee.flags & types.DEPENDENT:
             return Term("external", types.UNKNOWN, (), ev.opaque("{}()", (callee,), types.DEPENDENT))
         ev.observer.named(callee, site)
-        is_plain = isinstance(callee, Opaque) and "{}" not in callee.name
-        return outside(
-            ev, callee.name if is_plain else types.show(callee), callee.args if is_plain else None, args, site
-        )  # type: ignore[union-attr]
+        if isinstance(callee, Opaque) and "{}" not in callee.name:
+            return outside(ev, callee.name, callee.args, args, site)
+        return outside(ev, types.show(callee), None, args, site)
     if isinstance(callee, Type):
         return make(ev, callee, args, site)
     if isinstance(getattr(callee, "type", None), Class):
@@ -191,7 +190,8 @@ def call_overloads(
             ev, [lambda i=i: invocation.invoke(ev, i, callee.this, args, site) for i in chosen], site, is_undecided=True
         )
     elif not found.builtin:
-        reason = f"no overload of {found.functions[0].qualified_name if found.functions else found.name} takes these arguments"
+        name = found.functions[0].qualified_name if found.functions else found.name
+        reason = f"no overload of {name} takes these arguments"
         if ev.unevaluated or ev.constant:
             raise IllFormedError(reason, site, "no-overload")
         if not callee.is_unqualified or any(isinstance(conversions.describe(a).type, Class) for a in args):
@@ -257,9 +257,9 @@ def outside(
     short = name.rpartition("::")[2]
     args = [a for a in args if a.__class__ in _VALUE_KINDS]
     first = template_args[0] if template_args else None
-    if short in VOCABULARY.sdk.invokers and isinstance(first, Unique) and isinstance(first.payload, Callee):
-        if resolve(ev, first.payload, args):
-            return expressions.rvalue(ev, call_overloads(ev, first.payload, args, site))
+    invoked = first.payload if short in VOCABULARY.sdk.invokers and isinstance(first, Unique) else None
+    if isinstance(invoked, Callee) and resolve(ev, invoked, args):
+        return expressions.rvalue(ev, call_overloads(ev, invoked, args, site))
     of: Type | None = _SDK_RESULTS.get(short)
     if rivals:
         results = {overloads.declared_result(ev, rival) for rival in rivals}
@@ -294,17 +294,16 @@ def _may_write(ev: Evaluator, call: Term, args: list[Any]) -> None:
         if position == 0 and info.name[0] == "." and place.type.__class__ is Opaque:
             if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and place.cell.value.op == "uninitialized"):
                 memory.store(ev, place.cell, Term("call", place.type, call.args, info), info.site)
-        elif operand.op == "address" or (
-            place.cell.value.op == "uninitialized" and not place.cell.fields and not place.type.flags
-        ):
+        elif operand.op == "address" or _looks_like_an_output(place):
             memory.scramble(ev, place.cell, reason, info.site)
-        elif (
-            place.type.__class__ is Class
-            and not place.type.template.is_api
-            and not place.type.is_tuple
-            and not place.cell.is_member
-        ):  # type: ignore[attr-defined]
-            memory.scramble(ev, place.cell, reason, info.site)
+
+
+def _looks_like_an_output(place: Place) -> bool:
+    """An outside function may take it by reference: a variable with no value yet, or a plain struct."""
+    of = place.type
+    if isinstance(of, Class):
+        return not (of.template.is_api or of.is_tuple or place.cell.is_member)
+    return place.cell.value.op == "uninitialized" and not place.cell.fields and not of.flags
 
 
 def launch(ev: Evaluator, callee: Any, args: list[Any], config: list[Term], site: Site) -> Term:

@@ -95,7 +95,8 @@ def friends(ev: Evaluator, cls: Class, name: str) -> Overloads | None:
 
 def _outside_definitions(ev: Evaluator, cls: Class, chosen: selection.Selection, name: str) -> list[Declared]:
     """The definitions of a member that stand outside the class's selected definition."""
-    found, explicit = [], []
+    found: list[Declared] = []
+    explicit: list[Declared] = []
     for entry in ev.outside_definitions.get(name, ()):
         declaration, scope = entry
         if isinstance(declaration, ir.Unparsed):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from investigator.semantics import expressions, memory, patterns, statements, types
+from investigator.semantics import expressions, memory, names, patterns, statements, types
 from investigator.semantics.scopes import (
     PRELUDE_PATH,
     Callee,
@@ -71,9 +71,7 @@ def _is_definition(declaration: ir.Declaration, name: str) -> bool:
 
 def _used(ev: Evaluator, name: str, usings: list[Declared]) -> Any:
     targets = [
-        expressions.entity_named(ev, d.declaration.target, d.scope)
-        for d in usings
-        if isinstance(d.declaration, ir.Using)
+        names.entity_named(ev, d.declaration.target, d.scope) for d in usings if isinstance(d.declaration, ir.Using)
     ]
     sets = [t.overloads if isinstance(t, Callee) else t for t in targets if isinstance(t, Callee | Overloads)]
     return join(name, sets) if sets else targets[0] if targets else None

@@ -50,9 +50,9 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
         )
     if function.is_api or (ev.summarizing and declaration.name != "(lambda)"):
         return _not_entered(ev, instance, this, args, site)
-    if this is None and is_arithmetic(instance) and not ev.is_computing(instance.memo, "summary"):
-        if ev.remember(instance.memo, "stands in", _summary_stands_in, instance):
-            return _not_entered(ev, instance, this, args, site)
+    may_be_one_term = this is None and is_arithmetic(instance) and not ev.is_computing(instance.memo, "summary")
+    if may_be_one_term and ev.remember(instance.memo, "stands in", _summary_stands_in, instance):
+        return _not_entered(ev, instance, this, args, site)
     if not ev.observer.should_enter(instance, this, args, site):
         return _not_entered(ev, instance, this, args, site, may_write=True)
     return enter(ev, instance, this, args, site)
@@ -163,7 +163,7 @@ def _not_entered(
             place = value.info if value.__class__ is Term and value.op == "address" else value
             held = wanted.to if isinstance(wanted, types.Pointer) and place is not value else wanted
             is_writable = (
-                held is not wanted or isinstance(wanted, types.Reference) and not wanted.rvalue
+                held is not wanted or (isinstance(wanted, types.Reference) and not wanted.rvalue)
             ) and not types.split(held)[1]
             if (
                 place.__class__ is Place

@@ -69,7 +69,7 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     found = fields.get(key)
     if found is None:
         of = types.bare(of)
-        is_shared = fields and cell.type.__class__ is Class and cell.type.is_union  # type: ignore[attr-defined]
+        is_shared = fields and cell.type.__class__ is Class and cell.type.is_union
         value = (
             unknown("it shares a union's storage", of, (load(ev, cell),)) if is_shared else _part(cell.value, key, of)
         )
@@ -252,6 +252,10 @@ def leave_loop(ev: Evaluator, loop: Guard) -> None:
         store(ev, cell, after, site, tuple(dict.fromkeys(leaves + cell.leaves)))
 
 
+def _is_blank(value: Term) -> bool:
+    return value.op == "uninitialized" or value.info == "zeroed"
+
+
 def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
     """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
     shared = (array.fields or {}).get(ANY_INDEX)
@@ -272,7 +276,7 @@ def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) 
     else:
         choices = list((array.fields or {}).values()) or [field(ev, array, ANY_INDEX, of)]
         if shared is not None:
-            choices = [c for c in choices if c is shared or c.value.info != "zeroed" and c.value.op != "uninitialized"]
+            choices = [c for c in choices if c is shared or not _is_blank(c.value)]
     for choice in choices:
         choice.is_read = True
     if len(choices) == 1 and (choices[0] is shared and shared.fields):

@@ -81,8 +81,7 @@ def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") 
             source is of
             or is_related
             or isinstance(of, types.Array)
-            or (of.flags | source.flags) & types.OPAQUE
-            and not _is_scalar(of)
+            or ((of.flags | source.flags) & types.OPAQUE and not _is_scalar(of))
         ):
             return Place(source if types.is_vague(of) else of, value.cell, const, space or value.space)
     cell = initialize(ev, of, value, site)
@@ -166,7 +165,7 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
                 return None
         elif is_braced or not (types.is_vague(source) or types.is_vague(of)):
             return None
-    if value.__class__ is Term:
+    if isinstance(value, Term):
         return memory.new_cell(ev, of, value, "", site)
     if value.temporary and source is of and not value.const and not value.cell.name:
         moved: Cell = value.cell

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import calls, classes, comparison, expressions, memory, objects, traits, types
+from investigator.semantics import calls, classes, comparison, expressions, memory, names, objects, traits, types
 from investigator.semantics.scopes import Callee, Scope
 from investigator.semantics.state import DOUBT, HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import Basic, Class, Constant, Expansion, Opaque, Type
@@ -176,7 +176,7 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
 def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     site = node.site
     value = expressions.evaluate(ev, node.value, scope)
-    target = expressions.evaluate(ev, node.target, scope) if node.op else expressions.target(ev, node.target, scope)
+    target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
     if target.__class__ is not Place:
         return value if not isinstance(value, Braced) else expressions.rvalue(ev, value)
     if target.type.__class__ is Class and (node.op or not _is_copy(ev, target.type, value)):
@@ -186,7 +186,7 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     if node.op:
         value = binary(ev, node.op, target, value, site)
         if isinstance(node.target, ir.Index):
-            target = expressions.target(ev, node.target, scope)
+            target = names.target(ev, node.target, scope)
     _write(ev, target, value, site)
     return target
 
@@ -327,7 +327,9 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
             results.append(Place(place.type if types.is_vague(of) else of, _viewed(ev, place.cell, of), const, space))
         else:
             results.append(
-                memory.temporary(ev, unknown("pointer arithmetic", of, (memory.load(ev, place.cell), offset)))
+                memory.temporary(
+                    ev, unknown("pointer arithmetic", of, (memory.load(ev, place.cell), offset or pointer))
+                )
             )
     result = results[0]
     for other in results[1:]:
@@ -340,7 +342,7 @@ def _is_punned(held: Type, seen: Type) -> bool:
 
 
 def _pointed_into(pointer: Term) -> list[Place]:
-    found = []
+    found: list[Place] = []
     for term in alternatives(pointer):
         found += [term.info] if term.op == "address" else _pointed_into(term.args[0]) if term.op in "+-" else []
     return found
@@ -359,7 +361,7 @@ def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target:
         ev.observer.indexed(array, position, site)
     cell = memory.element(ev, array.cell, position, of, is_target)
     if not is_target:
-        expressions.access(ev, cell, site)
+        names.access(ev, cell, site)
     return Place(of, cell, const or array.const, space)
 
 

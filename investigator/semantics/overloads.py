@@ -291,7 +291,14 @@ def _covers(ev: Evaluator, general: Function, special: Function, count: int) -> 
     if not patterns.unify_all(ev, plain[1], plain[0], {}):
         return True
     for loose, tight in zip(*lists, strict=False):  # alike but for references: `T&&` < `T&` < `const T&`
-        if isinstance(loose, types.Reference) and isinstance(tight, types.Reference):
-            if (not loose.rvalue, types.split(loose)[1]) > (not tight.rvalue, types.split(tight)[1]):
-                return False
+        if (
+            isinstance(loose, types.Reference)
+            and isinstance(tight, types.Reference)
+            and _strictness(loose) > _strictness(tight)
+        ):
+            return False
     return True
+
+
+def _strictness(of: types.Reference) -> tuple[bool, bool]:
+    return not of.rvalue, of.split[1]

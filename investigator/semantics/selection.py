@@ -12,7 +12,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Literal, NamedTuple
 
-from investigator.semantics import comparison, expressions, patterns, templates, types
+from investigator.semantics import comparison, expressions, names, patterns, templates, types
 from investigator.semantics.scopes import Declared, Scope, Template
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Pack, Type, Variable
@@ -27,7 +27,7 @@ class Match(NamedTuple):
     declared: Declared
     fits: bool | None
     bound: dict[str, Any]
-    index: int = -1  # the argument that decided against it, or left it undecided
+    argument: int = -1  # the argument that decided against it, or left it undecided
     cause: Type | IllFormedError | None = None  # what the pattern has there, or why it has nothing
 
 
@@ -62,9 +62,9 @@ def choose(ev: Evaluator, template: Template, args: tuple[Type, ...], cls: Class
     best = [m for m in alive if not any(c is not m and _beats(ev, template, c.declared, m.declared) for c in certain)]
     undecided = next((m for m in best if m.fits is None), None)
     if undecided is not None:
-        cause = args[undecided.index] if args[undecided.index].flags & types.VAGUE else undecided.cause
+        cause = args[undecided.argument] if args[undecided.argument].flags & types.VAGUE else undecided.cause
         why = types.why_undecided(
-            cause if isinstance(cause, Type) and cause.flags & types.OPAQUE else args[undecided.index]
+            cause if isinstance(cause, Type) and cause.flags & types.OPAQUE else args[undecided.argument]
         )
         return Selection(None, outer, "unknown", f"the choice of {template.name} is undecided: {why}", matches, best)
     if len(best) > 1:
@@ -109,11 +109,11 @@ def _evaluate_pattern(ev: Evaluator, template: Template, declared: Declared) -> 
     parameters = declaration.template or []
     variables = patterns.stand_ins(parameters)
     args = full_pattern(ev, template, declaration, patterns.standing_scope(parameters, variables, scope))
-    names = {variable.name for variable in variables}
+    own = {variable.name for variable in variables}
     unchecked = [
         index for index, node in enumerate(declaration.pattern)
         if not (isinstance(node, ir.Name) and node.scope is None and node.args is None)
-        and not names.isdisjoint(ir.unqualified_names(node))
+        and not own.isdisjoint(ir.unqualified_names(node))
     ]  # fmt: skip
     if len(args) > len(declaration.pattern) and types.flags_of(args[len(declaration.pattern) :]) & types.DEPENDENT:
         unchecked.append(len(declaration.pattern))
@@ -165,7 +165,7 @@ def _other_template(ev: Evaluator, declared: Declared, args: tuple[Type, ...]) -
     for index, (node, actual) in enumerate(zip(declared.declaration.pattern, args, strict=False)):
         if isinstance(node, ir.Name) and node.args is not None and isinstance(actual, Class):
             with contextlib.suppress(IllFormedError):
-                named = expressions.entity_named(ev, node, declared.scope)
+                named = names.entity_named(ev, node, declared.scope)
                 if (
                     isinstance(named, Template)
                     and isinstance(named.primary.declaration, ir.Class)

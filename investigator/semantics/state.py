@@ -55,7 +55,7 @@ class Frame(Struct, eq=False):
     guard: Guard | None = None
     depth: int = 0
     result_type: Any = None  # a Type, or the IR of a placeholder
-    returns: list[tuple[Guard, Any]] = []  # noqa: RUF012
+    returns: list[tuple[Guard, Any]] = []
     known: dict[int, Any] | None = None  # the types and constants that earlier calls of this instance worked out
 
     def forgetful(self) -> Frame:
@@ -185,7 +185,8 @@ class Evaluator:
             self.summarizing,
             self.unevaluated,
         )
-        self.notes = notes = set()
+        notes: set[Any] = set()
+        self.notes = notes
         self.observer, self.guard, self.loop, self.frame, self.constant = SILENT, _ROOT, None, frame, is_constant
         self.summarizing = self.unevaluated = False
         try:

@@ -17,6 +17,7 @@ from investigator.semantics import (
     expressions,
     invocation,
     memory,
+    names,
     objects,
     operators,
     types,
@@ -62,7 +63,7 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
                 raise
             flow = _failed(ev, statement, scope, error)
         if flow.__class__ is Place:
-            owned.append((flow, statement.site))  # type: ignore[arg-type, attr-defined]
+            owned.append((flow, statement.site))  # type: ignore[attr-defined]
             flow = None
         elif flow is not None:
             if not ev.observer.walks_unreachable_code or statement is statements[-1]:
@@ -106,7 +107,7 @@ def _run(ev: Evaluator, node: ir.Node | None, scope: Scope) -> Flow:
 def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -> Type:
     """The type that `auto`, `const auto&` and the like get from a value."""
     if node.__class__ is ir.Auto and value.__class__ is Term:
-        return value.type  # type: ignore[no-any-return]
+        return value.type
     given = conversions.describe(value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value)
     of = types.UNKNOWN if given.items is not None else given.type
     if isinstance(node, ir.Reference):
@@ -138,7 +139,7 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
         and isinstance(declared, types.Reference)
         and not isinstance(getattr(node.type, "inner", None), ir.Qualified)
     ):
-        expressions.forget_arms(ev, node.init, scope)
+        names.forget_arms(ev, node.init, scope)
     if node.is_constexpr:
         declared = types.qualified(declared, True)
     if value is None and args and isinstance(declared, types.Reference):
@@ -179,14 +180,14 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
     parts = memory.parts(ev, place.type) or [(f"[{i}]", types.UNKNOWN) for i in range(len(node.bindings))]
     for name, (key, of) in zip(node.bindings, parts, strict=False):
         cell = memory.field(ev, place.cell, key, of)
-        expressions.access(ev, cell, node.site)
+        names.access(ev, cell, node.site)
         scope.names[name] = Place(types.bare(of), cell, place.const)
     return None
 
 
 def _declare(ev: Evaluator, node: ir.Declaration, scope: Scope) -> None:
     if isinstance(node, ir.Using) and node.is_directive:
-        target = expressions.entity_named(ev, node.target, scope, True)
+        target = names.entity_named(ev, node.target, scope, True)
         if isinstance(target, Namespace):
             scope.directives = [*(scope.directives or ()), target]
     elif isinstance(node, ir.Alias) and node.template is None:
@@ -267,10 +268,10 @@ def branch(
     """Walk both arms. If just one jumps away, what follows is walked under the other's condition."""
     if condition.const is None:
         ev.observer.branched(condition, site)
-    tests = (condition, negated(condition))
+    tests = [condition, negated(condition)]
     flows: list[Flow] = []
     writes: list[memory.Writes] = []
-    for test, arm in zip(tests, (then, otherwise), strict=True):
+    for test, arm in zip(tests, [then, otherwise], strict=True):
         if arm is None:
             flows.append(None)
             writes.append({})
@@ -284,9 +285,9 @@ def branch(
     if jumps[0] == jumps[1]:
         memory.merge(ev, condition, *writes)
         return None if not jumps[0] else flows[0] if flows[0] in ("break", "continue") else flows[1]
-    gone, kept = (0, 1) if jumps[0] else (1, 0)
+    kept = int(jumps[0])
     rest = memory.enter(ev, tests[kept], site, "rest", undecided=is_undecided)
-    rest.pending = writes[gone]
+    rest.pending = writes[1 - kept]
     for cell, (value, written_at, leaves) in writes[kept].items():
         memory.store(ev, cell, value, written_at, leaves)
     return None
@@ -325,7 +326,7 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
 
 def _is_elementwise(loop: ir.Loop) -> bool:
     """A counted loop that only assigns elements is worth unrolling: each then keeps its own origin."""
-    body = getattr(loop.body, "statements", ())
+    body = loop.body.statements if isinstance(loop.body, ir.Block) else []
     return (
         loop.step is not None
         and len(body) == 1
@@ -350,7 +351,7 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
         items = [Term("load", types.UNKNOWN, (expressions.rvalue(ev, held), unknown("each", types.INT)))]
     for item in items:
         if isinstance(item, Place):
-            expressions.access(ev, item.cell, node.site)
+            names.access(ev, item.cell, node.site)
         each = ir.Variable(
             node.variable.name,
             node.site,

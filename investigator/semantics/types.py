@@ -55,13 +55,16 @@ class Pointer(Type):
 class Reference(Type):
     def __init__(self, to: Type, rvalue: bool) -> None:
         super().__init__()
-        self.to, self.rvalue, self.flags, self.split = to, rvalue, to.flags, to.split
+        self.to: Type = to
+        self.rvalue: bool = rvalue
+        self.flags, self.split = to.flags, to.split
 
 
 class Qualified(Type):
     def __init__(self, base: Type, const: bool, space: str) -> None:
         super().__init__()
-        self.base, self.const, self.space, self.flags = base, const, space, base.flags
+        self.base: Type = base
+        self.const, self.space, self.flags = const, space, base.flags
         self.split = (base, const, space)
 
 
@@ -87,7 +90,7 @@ class Class(Type):
         self.template, self.args = template, args
         self.flags = flags_of(args)
         self.memo: dict[Any, Any] = {}
-        self.is_tuple = template.is_tuple
+        self.is_tuple: bool = template.is_tuple
         self.named_through: dict[Class, None] = {}  # each class of which it was looked up as a member type
         self.plain_members: dict[str, Any] = {}  # its own members that were found with no notes to replay
         self.known_bases: list[Type] = []  # filled when they are first evaluated
@@ -173,14 +176,14 @@ def pointer(to: Type) -> Type:
 
 def reference(to: Type, rvalue: bool = False) -> Type:
     if isinstance(to, Reference):
-        to, rvalue = to.to, rvalue and to.rvalue
+        return reference(to.to, rvalue and to.rvalue)
     found: Type = _interned(to, "&&" if rvalue else "&", Reference, to, rvalue)
     return found
 
 
 def qualified(base: Type, const: bool, space: str = "") -> Type:
     if isinstance(base, Qualified):
-        base, const, space = base.base, const or base.const, space or base.space
+        return qualified(base.base, const or base.const, space or base.space)
     if isinstance(base, Reference) or not (const or space):
         return base
     found: Type = _interned(base, (const, space), Qualified, base, const, space)

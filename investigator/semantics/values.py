@@ -48,7 +48,7 @@ class Guard(Struct, eq=False):
     kind: str  # root, branch, loop, or rest: what follows a conditional jump
     dead: bool = False  # constants show that it is never entered
     undecided: bool = False  # inside an arm of an `if constexpr` that may be discarded
-    log: dict[Cell, Any] = {}  # noqa: RUF012
+    log: dict[Cell, Any] = {}
     pending: Any = None  # for `rest`, the other arm's writes; for a loop, what it changed
     outer_loop: Guard | None = None
 

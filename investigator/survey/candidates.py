@@ -73,11 +73,12 @@ class Draft:
                 )
             bits.append(1 << index)
         moved: dict[int, int] = {}
-        for own, theirs in ((self.facts, other.facts), (self.choices, other.choices)):
+        tables: list[tuple[dict[Any, int], dict[Any, int]]] = [(self.facts, other.facts), (self.choices, other.choices)]
+        for own, theirs in tables:
             for item, mask in theirs.items():
                 if mask not in moved:
                     moved[mask] = sum({bit for i, bit in enumerate(bits) if mask >> i & 1})
-                own[item] = own.get(item, 0) | moved[mask]  # type: ignore[index, call-overload]
+                own[item] = own.get(item, 0) | moved[mask]
         self.gaps.update(other.gaps)
         self.frontier |= other.frontier
         self.witness_kind = min(self.witness_kind, other.witness_kind, key=_WITNESS_ORDER.index)

@@ -57,9 +57,10 @@ def _signs(
             path = sources.finder.find(arm.path, part.text[1:-1], part.text[0] == "<", False)
             consulted += [path] if isinstance(path, str) else []
             scanned = sources.preprocessor.scan(path) if isinstance(path, str) else None
-            if isinstance(scanned, Scanned) and all(hides != "specialization" for hides, _, _ in found):
-                if any(isinstance(p, Code) and _SIGNS["specialization"].search(p.text) for p in scanned.parts):
-                    found.append(("specialization", Site(arm.path, part.line), ""))
+            is_first = all(hides != "specialization" for hides, _, _ in found)
+            parts = scanned.parts if isinstance(scanned, Scanned) and is_first else []
+            if any(isinstance(p, Code) and _SIGNS["specialization"].search(p.text) for p in parts):
+                found.append(("specialization", Site(arm.path, part.line), ""))
     return found
 
 

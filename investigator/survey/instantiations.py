@@ -42,8 +42,8 @@ class OpenUnit:
         """The launched instances by their arguments' text. A plain entry has one, launched or not."""
         found = [instance for instance in self.launches.by_instance if instance.function is function]
         if not found and not function.declaration.template:
-            found = [stand_in(self.ev, function)]
-        return {tuple(map(types.show, instance.args)): instance for instance in found if instance}
+            found = list(filter(None, [stand_in(self.ev, function)]))
+        return {tuple(map(types.show, instance.args)): instance for instance in found}
 
     def foreign_launches(self) -> list[ForeignLaunch]:
         path = self.preprocessed.root.path

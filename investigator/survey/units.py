@@ -3,6 +3,7 @@
 import gc
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from investigator.findings import Site, SkippedEntry, Unread
 from investigator.survey.candidates import Draft, join_cores, merge_into
@@ -58,7 +59,7 @@ def variants(sources: Sources, path: str) -> list[tuple[Preprocessed, tuple[str,
 
 
 def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult) -> None:
-    work: dict[tuple[Site, tuple[str, ...] | None], list[tuple[OpenUnit, object]]] = {}
+    work: dict[tuple[Site, tuple[str, ...] | None], list[tuple[OpenUnit, Any]]] = {}
     for unit in units:
         for function in unit.entries:
             instances = unit.instances(function)
@@ -67,17 +68,15 @@ def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult
     index, count = share
     for (site, arguments), views in list(work.items())[len(work) * index // count : len(work) * (index + 1) // count]:
         drafts: list[list[Draft]] = [
-            drafts_of(unit, subject) if arguments is not None else uninstantiated_draft(unit, subject)  # type: ignore[arg-type]
+            drafts_of(unit, subject) if arguments is not None else uninstantiated_draft(unit, subject)
             for unit, subject in views
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
         gc.collect(0)  # the walk's terms are garbage now
         if not any(drafts):
-            unit, subject = views[0]
-            result.skipped.append(
-                SkippedEntry(getattr(subject, "function", subject).qualified_name, site, _OUT_OF_SCOPE)
-            )
+            function = views[0][1] if arguments is None else views[0][1].function
+            result.skipped.append(SkippedEntry(function.qualified_name, site, _OUT_OF_SCOPE))
 
 
 def _may_be_in_scope(sources: Sources, preprocessed: Preprocessed) -> bool:

@@ -104,3 +104,8 @@ def _run(job: Job, sources: Sources | None = None) -> bytes:
     if job.kind == "unit":
         gc.collect(1)  # the unit's evaluator is garbage now, and everything older is shared IR
     return pickle.dumps(result)
+
+
+# CPython maps and unmaps a 16 KiB chunk of its frame stack whenever a call crosses a chunk's end, which
+# the evaluator's deep recursion does constantly (15% of a run). One oversized frame reserves a large chunk.
+_run.__code__ = _run.__code__.replace(co_stacksize=1 << 17)

@@ -10,7 +10,7 @@ from investigator.syntax.expressions import LoweringError, field, text_of
 from investigator.syntax.recovery import MARKER, unparsed
 from investigator.syntax.statements import StatementLowering
 
-_CLASS_KINDS = ("class_specifier", "struct_specifier", "union_specifier")
+_TYPE_DEFINITIONS = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier")
 _MARK_KINDS = frozenset(
     ("type_qualifier", "storage_class_specifier", "virtual", "explicit_function_specifier", "virtual_specifier")
 )
@@ -166,16 +166,15 @@ class Lowering(StatementLowering):
         specifier, base = node.child_by_field_name("type"), None
         declarators = node.children_by_field_name("declarator")
         if (
-            specifier is not None
-            and specifier.type.endswith("_specifier")
-            and specifier.type in (*_CLASS_KINDS, "enum_specifier")
+            specifier
+            and specifier.type in _TYPE_DEFINITIONS
+            and (specifier.child_by_field_name("body") or not declarators)
         ):
-            if specifier.child_by_field_name("body") is not None or not declarators:
-                found += self.declaration(specifier, is_local, heads)
-                base = ir.Name(found[0].name, found[0].site)
-                if not declarators and found[0].name.startswith("(unnamed") and isinstance(found[0], ir.Class):
-                    found += found[0].members  # an anonymous union's fields belong to its scope
-                    found[0].keyword = "anonymous"
+            (defined,) = found = self.declaration(specifier, is_local, heads)
+            base = ir.Name(defined.name, defined.site)
+            if not declarators and defined.name.startswith("(unnamed") and isinstance(defined, ir.Class):
+                found += defined.members  # an anonymous union's fields belong to its scope
+                defined.keyword = "anonymous"
         for declarator in declarators:
             if node.type == "type_definition":
                 declared, rest = self.declare(self.specified_type(node, base), declarator)
@@ -234,7 +233,8 @@ class Lowering(StatementLowering):
         function.pattern, function.qualifier = name.args, name.scope
         owner, templated_owners = name.scope, 0
         while isinstance(owner, ir.Name):
-            owner, templated_owners = owner.scope, templated_owners + (owner.args is not None)
+            templated_owners += owner.args is not None
+            owner = owner.scope
         function.owner_templates = heads[:templated_owners]
         function.template = heads[-1] if len(heads) > templated_owners else None
         return function

@@ -57,7 +57,7 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         ("nullptr", r"\*(\s*=\s*nullptr\s*[,>])", r"* __unnamed__\1"),
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
-        (")...", rf"\{{(?=\s*\([^;{{}}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
+        (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
     ]
 ]

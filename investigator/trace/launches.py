@@ -123,7 +123,7 @@ def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
                     found.add(
                         owner.name
                         if isinstance(owner, ir.Name)
-                        and declared.declaration.name not in declared.scope.namespace.table
+                        and declared in unit.evaluator.outside_definitions.get(declaration.name, ())
                         else declaration.name
                     )
         fresh = found - names - {"", "main"}

@@ -5,8 +5,8 @@ from typing import cast
 
 from investigator.findings import Role
 from investigator.semantics.scopes import Template
-from investigator.semantics.types import Class, Opaque, Pack, Type
 from investigator.semantics.templates import positional
+from investigator.semantics.types import Class, Opaque, Pack, Type
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from investigator.findings import Site
 from investigator.semantics import classes, invocation, memory, types
-from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import CORE, Evaluator, Frame, IllFormedError, LimitError, Observer
 from investigator.semantics.types import Class, Opaque, Type
 from investigator.semantics.values import Cell, Guard, Place, Term, alternatives

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 _HERE = Path(__file__).parent
-Pattern = re.Pattern
+Pattern = re.Pattern[str]
 
 
 class Dialect(msgspec.Struct):
@@ -25,15 +25,15 @@ class Dialect(msgspec.Struct):
 
 
 class Paths(msgspec.Struct):
-    tests: Pattern  # type: ignore[type-arg]
-    examples: Pattern  # type: ignore[type-arg]
-    library: Pattern  # type: ignore[type-arg]
-    api: Pattern  # type: ignore[type-arg]
+    tests: Pattern
+    examples: Pattern
+    library: Pattern
+    api: Pattern
 
 
 class Headers(msgspec.Struct):
-    sdk: Pattern  # type: ignore[type-arg]
-    library: Pattern  # type: ignore[type-arg]
+    sdk: Pattern
+    library: Pattern
 
 
 class Scalar(msgspec.Struct):
@@ -45,9 +45,9 @@ class Scalar(msgspec.Struct):
 class Sdk(msgspec.Struct):
     namespaces: list[str]
     api_namespaces: list[str]
-    computed: Pattern  # type: ignore[type-arg]
-    enumerators: Pattern  # type: ignore[type-arg]
-    globals: Pattern  # type: ignore[type-arg]
+    computed: Pattern
+    enumerators: Pattern
+    globals: Pattern
     views: list[str]
     setters: list[str]
     invokers: list[str]
@@ -55,9 +55,9 @@ class Sdk(msgspec.Struct):
 
 
 class RolePatterns(msgspec.Struct):
-    slot: Pattern  # type: ignore[type-arg]
-    name: Pattern  # type: ignore[type-arg]
-    home: Pattern  # type: ignore[type-arg]
+    slot: Pattern
+    name: Pattern
+    home: Pattern
 
 
 class Vocabulary(msgspec.Struct):
@@ -67,10 +67,10 @@ class Vocabulary(msgspec.Struct):
     scalars: dict[str, Scalar]
     sdk: Sdk
     intrinsics: dict[str, list[str]]
-    routing: Pattern  # type: ignore[type-arg]
+    routing: Pattern
     role_words: list[str]
     library_namespaces: list[str]
-    not_a_member: Pattern  # type: ignore[type-arg]
+    not_a_member: Pattern
     slots: dict[str, list[str]]
     roles: dict[str, RolePatterns]
 

@@ -1,0 +1,228 @@
+"""Evaluate names and member accesses, as values and as the targets of assignments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import (
+    calls,
+    classes,
+    expressions,
+    lookup,
+    memory,
+    operators,
+    templates,
+    types,
+)
+from investigator.semantics.scopes import Callee, FieldInfo, Namespace, Overloads, Scope
+from investigator.semantics.state import CORE, HANDLERS, Evaluator, IllFormedError
+from investigator.semantics.types import (
+    DEPENDENT,
+    Class,
+    Opaque,
+    Type,
+    Unique,
+    Variable,
+)
+from investigator.semantics.values import Cell, Place, unknown
+from investigator.syntax import ir
+from investigator.syntax.spelling import spell
+
+
+def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool = False) -> Any:
+    """What a name denotes, before its template arguments are applied."""
+    entry = ev.entities.get(node)
+    if entry is not None:
+        if entry[1]:
+            ev.replay(entry[1])
+        return entry[0]
+    if node.scope is None:
+        found = lookup.in_enclosing_scopes(ev, node, scope, is_qualifier)
+        if found is not None:
+            return found
+        home, is_static = None, True
+    else:
+        home = _qualifier(ev, node.scope, scope)
+        is_static = node.scope.__class__ is ir.GlobalScope or node.scope in ev.static_names
+        if home.__class__ is Class:
+            return _member_of_type(ev, home, node)
+    found, own = ev.apart(lambda *_: _find(ev, node, scope, home, is_qualifier), node, scope, False, ev.frame)
+    ev.replay(own)
+    if isinstance(found, Opaque) and not is_qualifier and not found.is_vague:
+        ev.external_names.add(found.name)
+    if is_static and CORE not in own:
+        ev.entities[node] = found, own
+        if not own and node.args is None and isinstance(found, Type | Namespace):
+            ev.static_names[node] = found
+    return found
+
+
+def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: bool) -> Any:
+    if home is None:
+        return lookup.in_namespaces(ev, node, scope, is_qualifier) or lookup.not_found(ev, node, None)
+    if not isinstance(home, Namespace):
+        return _member_of_type(ev, types.bare(home), node)
+    while scope.parent is not None:
+        scope = scope.parent
+    return lookup.qualified(ev, home, node.name, scope.position) or lookup.not_found(ev, node, home)
+
+
+def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    if isinstance(node, ir.GlobalScope):
+        return ev.root
+    if not isinstance(node, ir.Name):
+        return expressions.evaluate_type(ev, node, scope)
+    found = entity_named(ev, node, scope, True)
+    if node.args is not None:
+        found = templates.apply(ev, found, expressions.template_arguments(ev, node.args, scope), node.site)
+    if not isinstance(found, Type | Namespace):
+        raise IllFormedError(f"{spell(node)} is not a class or namespace", node.site)
+    return found
+
+
+def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
+    if isinstance(outer, Class):
+        found = classes.member(ev, outer, node.name)
+        if found.__class__ is Class:
+            found.named_through[outer] = None
+    elif isinstance(outer, types.Enum):
+        found = outer.enumerators.get(node.name)
+    elif isinstance(outer, Opaque | Variable):
+        return lookup.opaque_member(ev, outer, node.name, node.site)
+    else:
+        found = None
+    if found is None:
+        raise IllFormedError(f"{types.show(outer)} has no member {node.name}", node.site, "no-member")
+    return found
+
+
+def name(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool = False) -> Any:
+    if node.scope is None and node not in ev.entities:
+        inner, text = scope, node.name
+        found = inner.names.get(text)
+        while found is None and inner.owner is None and inner.parent is not None:
+            inner = inner.parent
+            found = inner.names.get(text)
+        if found is None:
+            found = (inner.owner and inner.owner.plain_members.get(text)) or entity_named(ev, node, scope)
+    else:
+        found = entity_named(ev, node, scope)
+    kind = found.__class__
+    if kind is FieldInfo:
+        return _field(ev, ev.frame.this, found, node.site, is_target)
+    if node.args is None and kind is not Overloads and kind is not Unique:
+        return found
+    return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
+
+
+def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_unqualified: bool) -> Any:
+    """The value or type that an entity gives where a name uses it."""
+    kind = found.__class__
+    args = None if node.args is None else expressions.template_arguments(ev, node.args, scope)
+    if kind is Overloads:
+        is_member = bool(found.functions) and found.functions[0].owner is not None
+        if is_member and this is not None and this.cell.type is not this.type and node.scope is None:
+            found = _overriders(ev, found, this.cell.type)
+        return Callee(found, args, this if is_member else None, is_unqualified and not is_member)
+    if args is not None:
+        return templates.apply(ev, found, args, node.site)
+    return found.payload if kind is Unique and found.payload is not None else found
+
+
+def _overriders(ev: Evaluator, found: Overloads, dynamic: Type) -> Overloads:
+    is_virtual = isinstance(dynamic, Class) and any({"virtual", "override"} & f.marks for f in found.functions)
+    derived = classes.member(ev, dynamic, found.name) if is_virtual and isinstance(dynamic, Class) else None
+    return derived if isinstance(derived, Overloads) else found
+
+
+def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
+    of, const, space = info.type.split
+    if this is None:  # in `sizeof` or `decltype`
+        return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
+    cell = this.cell.fields.get(info.key) if this.cell.fields else None
+    if cell is None:
+        cell = memory.field(ev, this.cell, info.key, of)
+    if not is_target:
+        cell.is_read = True
+        if cell.leaves or cell.is_member:
+            ev.observer.accessed(cell, site)
+    if info.type.__class__ is types.Reference:
+        return Place(of, cell, const, space)
+    return Place(of, cell, const or this.const, space, this.temporary)
+
+
+def access(ev: Evaluator, cell: Cell, site: Site) -> None:
+    """Note that a field or element is named for its value."""
+    cell.is_read = True
+    if cell.leaves or cell.is_member:
+        ev.observer.accessed(cell, site)
+
+
+def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
+    value = (target if is_target and not node.arrow else expressions.evaluate)(ev, node.base, scope)
+    member = node.member
+    if node.arrow:
+        value = operators.arrow(ev, value, member.site, is_target)
+    this = value if value.__class__ is Place else expressions.as_place(ev, value)
+    of = this.type
+    if member.scope is not None:
+        of = types.bare(_qualifier(ev, member.scope, scope))
+    if of.__class__ is Class:
+        found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)
+        if found.__class__ is FieldInfo:
+            return _field(ev, this, found, member.site, is_target)
+        if found is None:
+            raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
+        if found.__class__ is not Opaque:
+            return _denoted(ev, found, member, scope, this, False)
+    elif not isinstance(of, Opaque | Variable):
+        raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
+    return calls.OutsideMember(
+        this,
+        member.name,
+        None if member.args is None else expressions.template_arguments(ev, member.args, scope),
+        member.site,
+    )
+
+
+def _member(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
+    found = member_access(ev, node, scope, is_target)
+    if found.__class__ is not calls.OutsideMember:
+        return found
+    if found.this.type.flags & DEPENDENT:
+        return lookup.opaque_member(ev, found.this.type, found.name)
+    cell = memory.field(ev, found.this.cell, found.name, types.UNKNOWN)
+    if not is_target:
+        access(ev, cell, found.site)
+    return Place(cell.type, cell, found.this.const)
+
+
+def forget_arms(ev: Evaluator, node: ir.Conditional, scope: Scope) -> None:
+    """`c ? a : b` is about to be written through: either may change."""
+    for arm in (node.then, node.otherwise):
+        place = target(ev, arm, scope)
+        if isinstance(place, Place):
+            memory.scramble(ev, place.cell, "it is written through a choice made at run time", node.site)
+
+
+def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    """Evaluate the left of a plain assignment, which is not a read."""
+    if isinstance(node, ir.Name):
+        return name(ev, node, scope, True)
+    if isinstance(node, ir.Field):
+        return _member(ev, node, scope, True)
+    if isinstance(node, ir.Index):
+        return operators.index(ev, node, scope, True)
+    if isinstance(node, ir.Call):
+        return calls.call(ev, node, scope, True)
+    if isinstance(node, ir.Unary) and node.op == "*":
+        pointer = expressions.evaluate(ev, node.operand, scope)
+        overloaded = calls.call_operator(ev, "*", [pointer], node.site) if isinstance(pointer.type, Class) else None
+        return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site, True)
+    if isinstance(node, ir.Conditional):
+        forget_arms(ev, node, scope)
+    return expressions.evaluate(ev, node, scope)
+
+
+HANDLERS.update({ir.Name: name, ir.Field: _member})
