@@ -70,6 +70,12 @@ def clipped(raw: str, length: int) -> str:
     return raw if len(raw) <= length else f"{raw[: length - 1]}…"
 
 
+def hollowed(raw: str, length: int) -> str:
+    """Cut short in the middle, for text whose end matters, such as the bound of a comparison."""
+    end = length // 3
+    return raw if len(raw) <= length else f"{clipped(raw[:-end], length - end)}{raw[-end:]}"
+
+
 def code_block(raw: str, language: str) -> str:
     body = visible(raw).strip("\n")
     fence = _fence(body, 3)

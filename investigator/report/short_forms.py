@@ -10,7 +10,7 @@ from investigator.report.markup import one_line
 _NAME_RUN = re.compile(r"(?:(?<=<)|(?<=, ))\w+(?:, \w+){2,}(?=[,>])")
 _SIGNATURE_WIDTH = 110
 _FRAGILE = re.compile(r"[\"'#\n]|//")
-_STD = re.compile(r"\b(?:AscendC::Std|std)::")
+_STD = re.compile(r"\b(?<!::)(?:AscendC::Std|Std|std)::")
 _PARAMETER_NAME = re.compile(r"(\w+)\s*(?:=.*)?$", re.DOTALL)
 
 

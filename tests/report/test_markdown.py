@@ -71,7 +71,7 @@ def test_open_questions_are_in_the_summary_and_their_ids_in_section_6(tmp_path):
     assert row == {
         "Question": "sync",
         "Candidates": "2",
-        "What is missing": "no sync event was found in the code walked",
+        "Most often missing": "no sync event was found in the code walked",
     }
     for export in (full_result(tmp_path), full_result(tmp_path, briefed=False)):
         section = part(render(export), "6. Limits")
@@ -309,9 +309,12 @@ def test_a_head_loses_only_the_parameters_that_it_passes_through():
 
 
 def test_rows_that_differ_only_where_they_are_cut_short_are_not_shared(tmp_path):
-    limits = [(f.Limit("observed_limit", "assert", "", "m + " * 100 + end, at(33)),) for end in ("k > 0", "n > 0")]
+    predicates = [f"{'m + ' * 100}{middle}{' + m' * 100} <= L1" for middle in "kn"]
+    limits = [(f.Limit("observed_limit", "assert", "", predicate, at(33)),) for predicate in predicates]
     text = report(tmp_path, candidate("A", 1, limits=limits[0]), candidate("B", 2, limits=limits[1]))
-    assert [row["Where"] for row in rows_with(text, "Must hold")] == ["kernel.h:33"] * 2
+    assert [(row["Must hold"][-5:], row["Where"]) for row in rows_with(text, "Must hold")] == [
+        ("<= L1", "kernel.h:33")
+    ] * 2
 
 
 def test_a_limit_on_several_fields_is_printed_once_and_a_host_check_is_marked(tmp_path):

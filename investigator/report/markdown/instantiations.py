@@ -7,7 +7,7 @@ from investigator.report.combinations import Combination, Factor, factorize, mer
 from investigator.report.conditions import argument_names, arguments
 from investigator.report.markdown.page import Blocks, Candidate, Page
 from investigator.report.markdown.sharing import group_by
-from investigator.report.markup import BREAK, clipped, code, codes, joined, text, words
+from investigator.report.markup import BREAK, clipped, code, codes, hollowed, joined, text, words
 
 _MOST_LISTED = 6  # instantiations that are no product; more are merged where they can be
 _MOST_FACTOR_ROWS = 16
@@ -88,9 +88,7 @@ def instantiation_blocks(page: Page, evaluation: model.Evaluation) -> Blocks:
 
 
 def _value(value: str) -> str:
-    """Long arguments tend to differ at their ends, so the middle is what goes."""
-    half = _LONGEST_ARGUMENT // 2
-    return code(value if len(value) <= _LONGEST_ARGUMENT else f"{value[:half]}…{value[-half:]}")
+    return code(hollowed(value, _LONGEST_ARGUMENT))
 
 
 def _traits(page: Page, evaluation: model.Evaluation, varying: set[str]) -> str:

@@ -5,9 +5,10 @@ from investigator.report import export_model as model
 from investigator.report.markdown.page import Blocks, Page, anchor
 from investigator.report.markdown.request import section_title
 from investigator.report.markdown.sharing import Line, Listing, Row, Topic, group_by, subsection
-from investigator.report.markup import clipped, code, codes, joined, words
+from investigator.report.markup import clipped, code, codes, hollowed, joined, words
+from investigator.report.short_forms import without_std
 
-_LONGEST_PREDICATE = 200
+_LONGEST_PREDICATE = 240
 _LONGEST_REASON = 300
 _LONGEST_NAME = 60
 _MOST_FIELDS = 4
@@ -47,7 +48,7 @@ def _limits(page: Page, facts: list[model.Observation]) -> Listing:
         predicates = [same[0].predicate for same in rules]
         row = (
             joined(marks),
-            words(codes((clipped(predicate, _LONGEST_PREDICATE) for predicate in predicates), "; "), when),
+            words(codes((hollowed(without_std(each), _LONGEST_PREDICATE) for each in predicates), "; "), when),
             page.say.sentence(clipped(statement, _LONGEST_PREDICATE)),
             page.cite_all(refs),
         )

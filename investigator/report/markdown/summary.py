@@ -11,6 +11,7 @@ from investigator.report.markup import BREAK, bullets, clipped, code, joined, te
 from investigator.report.results import partition_result
 from investigator.report.short_forms import last_name
 
+_LONGEST_LIST = 40
 _COMMAND = re.compile(r"(?:(?<=: )|(?<=：))git .*")
 _SHOWN_ROLES = (
     "kernel_specialization",
@@ -142,6 +143,8 @@ def _open_questions(page: Page) -> Blocks:
     for kind in dict.fromkeys(question.question_kind for question in asked):
         if questions := standard.get(kind):
             candidates = page.candidate_list(question.candidate_id or "" for question in questions)
+            if len(candidates) > _LONGEST_LIST:
+                candidates = say("some_candidates", count=len(questions), total=len(page.candidates))
             rows.append((code(kind), candidates, _commonest_reason(page, questions)))
     yield page.table("open_header", rows)
 
