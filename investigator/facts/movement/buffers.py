@@ -97,8 +97,8 @@ def _offset(terms: Terms, view: View) -> str:
 def _choice(terms: Terms, value: Term) -> str:
     """An element that is set only under a condition says so."""
     if value.op == "select" and plain(value.args[2]).const == 0:
-        return f"{terms.text(value.args[1])} (if {terms.text(simplified(value.args[0]))})"
-    return terms.text(value)
+        return f"{slots.sum_text(terms, value.args[1])} (if {terms.text(simplified(value.args[0]))})"
+    return slots.sum_text(terms, value)
 
 
 def _bytes(view: View, extents: list[Term | None]) -> Term | None:

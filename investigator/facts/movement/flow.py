@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from investigator.facts.context import Context, acting_role
 from investigator.facts.movement.atoms import Atom, atom_of
 from investigator.facts.movement.conditions import Conditions
-from investigator.facts.movement.names import NAMES, meaning_of, name_of, short, words_of
+from investigator.facts.movement.names import NAMES, is_sdk, meaning_of, name_of, short, words_of
 from investigator.facts.movement.views import GM, View, Viewer, Views, items_of
 from investigator.findings import Site
 from investigator.semantics import types
@@ -186,7 +186,7 @@ class Flow:
             self._copy(event, None, args, tensors)
         elif meaning == "write" and memory == GM:
             self._add("vector", event, tensors[0], ())
-        elif any(registers) or memory == "UB":
+        elif any(registers) or (memory == "UB" and is_sdk(event.subject.info.name)):
             if event.core == "AIV":
                 self._vector(event, registers, tensors)
         elif any(tensors) and "::te::" not in event.subject.info.name.lower() and meaning != "write":

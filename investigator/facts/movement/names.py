@@ -8,7 +8,7 @@ import msgspec
 from investigator import vocabulary
 from investigator.semantics import types
 from investigator.semantics.types import Class, Opaque, Type
-from investigator.vocabulary import Pattern
+from investigator.vocabulary import VOCABULARY, Pattern
 
 
 class Memory(msgspec.Struct):
@@ -92,11 +92,18 @@ def meaning_of(name: str) -> str:
     return _MEANINGS.get(word, "" if word[:1] in ".{" else "other")
 
 
+def is_sdk(name: str) -> bool:
+    """Whether a function that has no body in reach may be the SDK's, rather than the checkout's own."""
+    if short(name) in VOCABULARY.sdk.invokers:
+        return False  # it runs the checkout's own
+    return "::" not in name or name.partition("::")[0] in NAMES.vector.namespaces
+
+
 @cache
 def words_of(name: str) -> tuple[str, ...]:
     """What a vector operation computes; nothing if it only moves data."""
-    if "::" in name and name.partition("::")[0] not in NAMES.vector.namespaces:
-        return ("unknown",)  # the checkout's own, with no body in reach
+    if not is_sdk(name):
+        return ("unknown",)
     if NAMES.vector.moves.search(folded(name)):
         return ()
     return tuple(NAMES.vector.words.get(short(name), [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", short(name)).lower()]))

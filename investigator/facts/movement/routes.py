@@ -104,13 +104,11 @@ def _route(context: Context, cls: Class, row: ir.Class, assertions: list[Asserti
     routines = [spell(member.type) for member in row.by_name.get("type", ()) if isinstance(member, ir.Alias)]
     text = " -> ".join([head_of(context.ev, row), *routines])
     is_default = row.pattern is None
-    for assertion in assertions:
-        is_beside = is_default and assertion.declaration.site.path == row.site.path
-        if assertion.holds is False or (is_beside and assertion.holds is None):
-            cause = "has no specialization, and its default fails" if is_default else "refuses these arguments"
-            if assertion.holds is None:
-                return Route("unknown", text, None, f"{types.show(cls)} has no specialization; its default may fail")
-            return _rejected(text, row.site, f"{types.show(cls)} {cause}", assertion)
+    if failed := [assertion for assertion in assertions if assertion.holds is False]:
+        cause = "has no specialization, and its default fails" if is_default else "refuses these arguments"
+        return _rejected(text, row.site, f"{types.show(cls)} {cause}", failed[0])
+    if is_default and any(a.holds is None and a.declaration.site.path == row.site.path for a in assertions):
+        return Route("unknown", text, None, f"{types.show(cls)} has no specialization, and its default may fail")
     return Route("routed", text, row.site)
 
 

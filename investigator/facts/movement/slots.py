@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from investigator.facts.movement.conditions import conjuncts, simplified
 from investigator.semantics import types
+from investigator.semantics.memory import ANY_INDEX
 from investigator.semantics.values import Term, number
-from investigator.trace.terms import Terms, changes, operands, plain
+from investigator.syntax.operators import PRECEDENCE
+from investigator.trace.terms import Terms, changes, operands, plain, subterms
 
 
 class Rotation(NamedTuple):
@@ -22,6 +24,8 @@ def stored(terms: Terms, term: Term) -> Term:
         term = plain(term)
         if term.op == "element":
             term = term.args[0]
+        elif term.op == "changed" and (term.info.endswith(ANY_INDEX) or _is_filled(term)):
+            term = term.args[1]
         elif is_any_element(term) and (fill := _refill([stored(terms, arm) for arm in term.args[1:]])):
             term = fill
         elif term.op == "select" and (decided := terms.known(term.args[0])) is not None:
@@ -33,6 +37,13 @@ def stored(terms: Terms, term: Term) -> Term:
 def is_any_element(term: Term) -> bool:
     """Whether a term is one or another element of an array."""
     return term.op == "select" and plain(term.args[0]).op == "unknown"
+
+
+def _is_filled(changed: Term) -> bool:
+    """Whether a loop replaces an initial zero by something of its counter, and does not add to it."""
+    before, value = changed.args
+    is_sum = any(term.op == "carried" and term.info.cell.name == changed.info for term in subterms(value))
+    return plain(before).const == 0 and not is_sum and _counts_from_zero(value)
 
 
 def _refill(values: list[Term]) -> Term | None:
@@ -59,6 +70,18 @@ def elements(terms: Terms, value: Term) -> Iterator[Term]:
             yield from elements(terms, stored(terms, arm))
     else:
         yield value
+
+
+def sum_text(terms: Terms, value: Term) -> str:
+    """A sum with each of its terms written out, where `Terms.text` would name a long part."""
+    parts, pending = [], [value]
+    while pending:
+        term = plain(pending.pop())
+        if term.op == "+":
+            pending += term.args[::-1]
+        elif not _is_zero(term):
+            parts.append(term)
+    return " + ".join(terms.text(part, PRECEDENCE["+"] * (len(parts) > 1)) for part in parts) or "0"
 
 
 def _is_zero(term: Term) -> bool:
@@ -90,6 +113,8 @@ def rotations(terms: Terms, offset: Term) -> list[Rotation] | None:
     if term.op == "element":
         index = plain(term.args[1])
         return [] if terms.known(index) is not None else rotations(terms, index) or rotations(terms, term.args[0])
+    if is_any_element(term):
+        return next(filter(None, (rotations(terms, index) for index in plain(term.args[0]).args)), None)
     if term.op in ("&", "%") and rotations(terms, term.args[1]) == [] and rotations(terms, term.args[0]) != []:
         count = _modulus(term)
         return None if count is None else [Rotation(count, term)]
@@ -139,9 +164,11 @@ def _bound(terms: Terms, counter: Term) -> Term | None:
 
 
 def _toggled(counter: Term) -> Term | None:
-    """Two, for a variable that only flips between 0 and 1."""
+    """The number of values of a variable that only flips between 0 and 1, or wraps around."""
     updates = [update for update, _ in _updates(counter)]
     is_toggle = all((u.op == "^" and u.args[1].const == 1) or (u.op == "-" and u.args[0].const == 1) for u in updates)
+    if len(updates) == 1 and updates[0].op in ("&", "%") and updates[0].args[1].const is not None:
+        return _modulus(updates[0])
     return number(2, types.INT) if updates and is_toggle else None
 
 

@@ -5,13 +5,15 @@ from functools import cache
 from typing import Any
 
 from investigator.facts.context import in_checkout, symbol_of
+from investigator.facts.movement import slots
 from investigator.facts.movement.flow import Flow
 from investigator.facts.movement.names import NAMES, SYNCS, folded, short
+from investigator.facts.movement.wording import either
 from investigator.findings import Fact, Sync
 from investigator.semantics import types
 from investigator.semantics.state import Frame
 from investigator.semantics.values import Term
-from investigator.trace.terms import Terms
+from investigator.trace.terms import Terms, plain
 from investigator.trace.walk import acting_class
 
 
@@ -49,7 +51,10 @@ def _part(terms: Terms, call: Term, where: str) -> str:
     if where[0] == "t":
         given = call.info.template_args
         return types.show(given[index]) if index < len(given) else ""
-    return terms.text(call.args[index]) if index < len(call.args) else ""
+    if index >= len(call.args):
+        return ""
+    value = slots.stored(terms, call.args[index]) if slots.is_any_element(plain(call.args[index])) else call.args[index]
+    return either(terms.text(element) for element in slots.elements(terms, value))
 
 
 @cache

@@ -11,6 +11,7 @@ from investigator.semantics.values import Term
 from investigator.trace.terms import apply_helper, plain
 
 _ARITHMETIC = frozenset(("+", "-", "*", "/", ">>", "<<"))
+_AXES = {"rows": -2, "columns": -1}
 _CHOSEN = frozenset(("select", "carried", "changed"))
 
 
@@ -30,7 +31,9 @@ class FullTiles:
             return term
         if term.op in _CHOSEN:
             return self._choose(term)
-        if not (term.op in _ARITHMETIC or (term.op == "call" and term.args and isinstance(term.type, types.Basic))):
+        if term.op == "call" and term.args and meaning_of(term.info.name) in _AXES:
+            return self._axis(plain(term.args[0]), _AXES[meaning_of(term.info.name)])
+        if not (term.op in _ARITHMETIC or (term.op == "call" and term.args and _is_helper(term))):
             return None
         given = tuple(filter(None, map(self.extent, term.args)))
         if _is_least(term) and len(given) == 1:
@@ -39,6 +42,12 @@ class FullTiles:
             return None
         is_same = all(new is plain(old) for new, old in zip(given, term.args, strict=True))
         return term if is_same else Term(term.op, term.type, given, term.info)
+
+    def _axis(self, layout: Term, axis: int) -> Term | None:
+        """The rows or the columns of a GM tile's `layout()`."""
+        is_own = layout.op == "call" and meaning_of(layout.info.name) == "layout"
+        views = self.operands.flow.viewer.views(layout.args[0]) if is_own else ()
+        return self.extent(views[0].tile[axis]) if len(views) == 1 and len(views[0].tile) > 1 else None
 
     def _choose(self, term: Term) -> Term | None:
         """Of the values that it may have, the only whole tile; or of several, the only one that work is split by."""
@@ -65,6 +74,10 @@ class FullTiles:
         divisions = [event.subject for event in run.operations if event.subject.op == "/"]
         divisions += [event.subject for event in run.calls if _divides(event.subject)]
         return {path for division in divisions for path in self.terms.held(division.args[1])}
+
+
+def _is_helper(call: Term) -> bool:
+    return call.info.summary is not None or meaning_of(call.info.name) in ("least", "divide")
 
 
 def _is_least(term: Term) -> bool:

@@ -145,6 +145,13 @@ class Viewer:
             return self._listed(address, dtype)
         if memory and address.op == "+" and _is_call(plain(address.args[0]), "base"):
             return (View(memory, dtype, address.args[1], plain(address.args[0]).info.site),)
+        if memory and address.op == "+" and (bases := self.views(plain(address.args[0]))):
+            return tuple(
+                [
+                    replace(base, dtype=dtype, offsets=(*base.offsets, Offset(address.args[1], "uint8_t")))
+                    for base in bases
+                ]
+            )
         if memory and _is_call(address, "base"):
             return (View(memory, dtype, _START, address.info.site),)
         return (View(memory, dtype, address),) if memory and isinstance(address.type, types.Basic) else ()
