@@ -23,6 +23,11 @@ def test_a_mask_gives_the_slots(tmp_path):
     assert (found.size, found.capacity) == ("rows * depth * 2 bytes, for a full tile", "AscendC::TOTAL_L1_SIZE")
 
 
+def test_a_rotation_under_a_switch_says_so(tmp_path):
+    found = buffer(tiny(tmp_path, slot="(params.flag == 2 ? turn & 1 : 0)"), "L1", "a (q)")
+    assert found.slots == "2, chosen by turn & 1, when flag == 2; else 1"
+
+
 def test_an_offset_from_outside_gives_none(tmp_path):
     assert buffer(tiny(tmp_path, slot="AscendC::Next()"), "L1", "a (q)").slots == ""
 

@@ -70,7 +70,7 @@ def _spaces(flow: Flow) -> list[Space]:
 
 def _contents(operands: Operands, space: Space) -> str:
     if any(step in operands.in_result for step in space.writers):
-        return "the product"
+        return "the product" if all(step.kind != "vector" for step in space.writers) else "data made from the product"
     steps = reach(space.writers, False, lambda step: step.kind != "mmad")
     sources = [operands.by_path[v.path] for step in steps for v in step.inputs if v.memory == GM]
     return ", ".join(dict.fromkeys(f"{source.role} ({source.path})" for source in sources))
@@ -127,6 +127,8 @@ def _slots(terms: Terms, space: Space) -> str:
         return ""
     space.rotation = rotation = found[0]
     space.switches = slots.switches(terms, rotation)
+    if rotation.switch and all(other.switch for other in found):
+        space.switches.append(rotation.switch)
     if any(terms.known(switch) == 0 for switch in space.switches):
         space.rotation, space.switches = None, []
         return "1"

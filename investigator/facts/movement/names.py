@@ -24,7 +24,7 @@ class LayoutPattern(msgspec.Struct, frozen=True):
 
 
 class Vector(msgspec.Struct):
-    moves: Pattern  # type: ignore[type-arg]
+    moves: Pattern
     namespaces: set[str]
     two_results: list[str]
     reads_result: list[str]
@@ -40,9 +40,9 @@ class SyncForm(msgspec.Struct):
 
 
 class Names(msgspec.Struct):
-    traits: Pattern  # type: ignore[type-arg]
-    raw_copy: Pattern  # type: ignore[type-arg]
-    mx_mode: Pattern  # type: ignore[type-arg]
+    traits: Pattern
+    raw_copy: Pattern
+    mx_mode: Pattern
     relu_fields: list[str]
     relu_position: int
     quant_fields: list[str]

@@ -16,6 +16,7 @@ class Rotation(NamedTuple):
 
     slots: Term
     selector: Term
+    switch: Term | None = None  # without which the slot is fixed
 
 
 def stored(terms: Terms, term: Term) -> Term:
@@ -125,6 +126,10 @@ def rotations(terms: Terms, offset: Term) -> list[Rotation] | None:
         return rotations(terms, term.args[1 if decided else 2])
     if term.op == "select" and terms.is_settled_by_params(term.args[0]):
         then, otherwise = (rotations(terms, arm) for arm in term.args[1:])
+        if then and otherwise == []:
+            return [rotation._replace(switch=simplified(term.args[0])) for rotation in then]
+        if otherwise and then == []:
+            return [rotation._replace(switch=Term("!", types.BOOL, term.args[:1])) for rotation in otherwise]
         if then and otherwise and terms.text(then[0].slots) != terms.text(otherwise[0].slots):
             return [
                 Rotation(Term("select", types.INT, (simplified(term.args[0]), then[0].slots, otherwise[0].slots)), term)

@@ -16,6 +16,7 @@ from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.events import Event
 
 MAX_SITES = 4
+MAX_TEXT = 120  # of an offset; a longer one says less than the cited line
 _BARE = {True: "none: it is used from its start", False: "it is read one element at a time, by an index in elements"}
 
 
@@ -123,9 +124,11 @@ def _offsets(flow: Flow, views: list[View]) -> str:
         if view.is_listed:
             notes["the leaf may point to a list of addresses, from which the tensor's own is read"] = None
         for amount, dtype in view.offsets:
-            notes[f"address + {brief(flow, amount, PRECEDENCE['*'])} {_unit(dtype)}"] = None
+            text = brief(flow, amount, PRECEDENCE["*"])
+            notes[f"address + {text if len(text) <= MAX_TEXT else 'a computed offset'} {_unit(dtype)}"] = None
         if view.corner is not None and items_of(view.corner):
-            notes[f"tile at {_tuple_text(flow, items_of(view.corner))} in elements"] = None
+            corner = _tuple_text(flow, items_of(view.corner))
+            notes[f"tile at {corner if len(corner) <= MAX_TEXT else 'computed coordinates,'} in elements"] = None
     return "; ".join(notes)
 
 
