@@ -1,11 +1,10 @@
 """The launch ABI: each entry parameter beside its launch argument and its use on the device."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from investigator.facts.context import Context, in_checkout
 from investigator.facts.fields import patterns
-from investigator.facts.fields.dimensions import Dimensions
 from investigator.facts.fields.host_code import calls_in
 from investigator.facts.fields.launching import Passing
 from investigator.facts.fields.tilings import Carrier
@@ -13,7 +12,6 @@ from investigator.facts.fields.words import WORDS, meaning
 from investigator.facts.movement.operands import operands_of
 from investigator.findings import AbiElement, Fact, Limit, Site, Unknown
 from investigator.semantics import sizes, types
-from investigator.semantics.values import Term
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 from investigator.trace.launches import Launch
@@ -32,13 +30,20 @@ class _Written(NamedTuple):
 
 
 def derive(
-    context: Context, passing: Passing, tilings: list[Carrier], dimensions: Dimensions, limits: list[Limit]
+    context: Context,
+    passing: Passing,
+    tilings: list[Carrier],
+    used: set[str],
+    limits: list[Limit],
+    twin_space: dict[str, Any],
 ) -> Iterator[Fact]:
     written = [_as_written(context, binding.launch) for binding in passing.bindings]
     launch_sites = tuple(dict.fromkeys(launch.site for launch in written if launch.site))
     carried = {carrier.parameter: carrier for carrier in tilings}
     operands = operands_of(context).by_path
-    null_tests = _null_tests(context)
+    if "null tests" not in twin_space:
+        twin_space["null tests"] = _null_tests(context)
+    null_tests = twin_space["null tests"]
     for position, (parameter, declared) in enumerate(passing.parameters):
         name, of = parameter.name, types.bare(declared)
         paths = list(passing.lands_in.get(name, ()))
@@ -56,17 +61,16 @@ def derive(
             position,
             types.show(declared),
             " or ".join(dict.fromkeys(text for launch in written for text in launch.arguments[position:][:1])),
-            _device_use(name, paths, carried.get(name), passing, dimensions),
+            _device_use(name, paths, carried.get(name), passing, used),
             direction,
             null_meaning,
             (*launch_sites, *tests[:1]),
         )
         if name in carried:
             yield _tiling(context, carried[name], parameter.site, position)
-        for path in paths if is_data else ():
-            if path in operands and operands[path].role == "workspace":
-                use = f"the kernel writes it and reads it back, as {path}"
-                yield AbiElement("workspace", name, parameter.site, position, device_use=use, direction=direction)
+        if is_data and (scratch := [p for p in paths if p in operands and operands[p].role == "workspace"]):
+            use = f"the kernel writes it and reads it back, as {', '.join(scratch)}"
+            yield AbiElement("workspace", name, parameter.site, position, device_use=use, direction=direction)
     yield from _loose_tiling(context, passing, tilings)
     yield from _system_workspace(context)
     yield from _grids(context, passing, written)
@@ -111,7 +115,7 @@ def _launched(call: ir.Call) -> list[ir.Node]:
     return call.args[1:] if getattr(call.callee, "name", "") == "__launch" else []
 
 
-def _device_use(name: str, paths: list[str], carrier: Carrier | None, passing: Passing, dimensions: Dimensions) -> str:
+def _device_use(name: str, paths: list[str], carrier: Carrier | None, passing: Passing, used: set[str]) -> str:
     if carrier is not None:
         return f"carries the tiling data {carrier.variable}"
     paths = paths or [p for source, own in passing.lands_in.items() if source.startswith(f"{name}[") for p in own]
@@ -120,7 +124,7 @@ def _device_use(name: str, paths: list[str], carrier: Carrier | None, passing: P
         return f"lands in {', '.join(paths[:_MOST_PATHS])}{more}"
     if not passing.leaves:
         return "unknown: the kernel's Params were not identified"
-    return "used outside Params" if name in dimensions.sources else "does not reach Params"
+    return "used outside Params" if name in used else "does not reach Params"
 
 
 def _null_tests(context: Context) -> dict[str, list[Site]]:
@@ -143,7 +147,7 @@ def _null_meaning(name: str, paths: list[str], tests: tuple[Site, ...], limits: 
     needs = {f"{key} != nullptr" for key in (name, *paths)} | {name, *paths}
     refusal = next((limit for limit in limits if limit.predicate in needs and not limit.when), None)
     if refusal is not None:
-        return "the kernel returns with nothing computed" if refusal.kind == "early_return" else "an assert fails"
+        return f"refused: {refusal.statement}"
     return "device code tests it, and takes another branch" if tests else ""
 
 

@@ -61,7 +61,9 @@ class Conditions:
         return Condition(tuple(test for test in visits[0].tests if self.terms.text(test) in shared), is_whole)
 
     def is_settled(self, term: Term) -> bool:
-        return self.terms.is_settled_by_params(term)
+        """Whether Params and the entry's arguments decide it. What a leaf points to is data, and does not count."""
+        is_short = self.terms.is_settled_by_params(term)
+        return is_short and not any(inner.op == "load" and self.terms.leaves(inner) for inner in subterms(term))
 
     def text(self, condition: Condition) -> str:
         texts = dict.fromkeys(self.terms.text(test, PRECEDENCE["&&"]) for test in condition.tests)

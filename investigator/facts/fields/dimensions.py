@@ -8,7 +8,7 @@ A group with contradictory evidence has no unit, and passes none on.
 """
 
 from investigator.facts.fields import patterns
-from investigator.facts.fields.words import meaning
+from investigator.facts.fields.words import DIVIDING, meaning
 from investigator.findings import Unit
 from investigator.semantics import types
 from investigator.semantics.values import Term
@@ -20,7 +20,7 @@ from investigator.trace.terms import changes, plain, source_name
 ELEMENTS, NUMBER, BYTES = 1, 2, 4
 _DIMENSION = ELEMENTS | NUMBER | BYTES
 # What else is known of it.
-CORE, TILES, COUNTER, BYTE_OFFSET, ELEMENT_OFFSET = 8, 16, 32, 64, 128
+CORE, TILES, COUNTER, BYTE_OFFSET, ELEMENT_OFFSET, PARTS = 8, 16, 32, 64, 128, 256
 
 _LARGEST_SWITCH = 1  # `x > 1` switches something on; `x > 1024` measures x
 
@@ -63,8 +63,9 @@ class Dimensions:
     def __init__(self, *walked: Events) -> None:
         self.leaves: dict[str, Group] = {}  # those that are computed with
         self.tested: dict[str, bool] = {}  # those compared with constants, and whether always as a switch
-        self.parents: dict[str, list[Term]] = {}  # the arithmetic that has a leaf as an operand
+        self.computed: set[str] = set()  # those that are an operand of arithmetic
         self.sources: set[str] = set()  # entry arguments and tiling fields used without going through Params
+        self.rests_on_types = False  # a leaf's unit comes from the type of a pointer that it is added to
         self._groups: dict[Term, Group | None] = {}
         self._products: list[Triple] = []
         self._quotients: list[Triple] = []
@@ -87,7 +88,7 @@ class Dimensions:
         marks = self.leaves[path].root().marks if path in self.leaves else 0
         dimension = marks & _DIMENSION
         if dimension == NUMBER:
-            return "tiles" if marks & TILES and not marks & CORE else "count"
+            return "tiles" if marks & TILES and not marks & (CORE | PARTS) else "count"
         return "elements" if dimension == ELEMENTS else "bytes" if dimension == BYTES else None
 
     # Grouping
@@ -118,7 +119,7 @@ class Dimensions:
                 continue
             for value in patterns.scalars(argument):
                 group = self._group(value)
-                if group is None or value.type.__class__ is not types.Basic and value.op == "call":
+                if group is None or (value.type.__class__ is not types.Basic and value.op == "call"):
                     continue
                 if kind in ("layout", "slice", "shape"):
                     _mark(group, ELEMENTS)
@@ -179,8 +180,8 @@ class Dimensions:
         if term.const is not None:
             return None
         inner = plain(term)
-        if inner.op == "leaf":
-            self.parents.setdefault(inner.info, []).append(parent)
+        if inner.op == "leaf" and parent.op not in COMPARISONS:
+            self.computed.add(inner.info)
         return self._group(term)
 
     def _computed(self, term: Term) -> Group | None:
@@ -202,8 +203,8 @@ class Dimensions:
         kind = meaning(term) if op == "call" else ""
         if kind in ("align", "extreme"):
             return _join(self._operand(args[0], term), self._operand(args[-1], term))
-        if op == "call" and not kind.endswith(("quotient", "remainder")):
-            return Group(NUMBER | CORE if kind == "core" else NUMBER if kind == "sub_core" else 0)
+        if op == "call" and kind not in DIVIDING:
+            return Group(NUMBER | CORE if kind == "core" else COUNTER if kind == "sub_core" else 0)
         if op in ("*", "&") and (value := patterns.rounded(term)) is not None:
             return self._operand(value, term)
         result = self._groups[term] = Group()
@@ -214,9 +215,9 @@ class Dimensions:
             if left is not None and right is not None:
                 kept = self._products if not found else self._remainders if found.is_remainder else self._quotients
                 kept.append((result, left, right))
-            if found and not found.is_remainder and (inner := patterns.division(plain(b))):
-                if not inner.is_remainder and patterns.is_same(inner.dividend, a):  # `a / (a / n)` is about `n`
-                    _join(result, self._group(inner.divisor))
+            inner = patterns.division(plain(b)) if found and not found.is_remainder else None
+            if inner and not inner.is_remainder and patterns.is_same(inner.dividend, a):  # `a / (a / n)` is about `n`
+                _mark(_join(result, self._group(inner.divisor)), PARTS)
         elif op in ("argument", "field", "load") and (name := source_name(term)) is not None:
             self.sources.add(name)
         else:
@@ -234,11 +235,13 @@ class Dimensions:
         groups += [group.root() for group in self.leaves.values()]
         self._spread()
         for hint, dimension in ((COUNTER, NUMBER), (ELEMENT_OFFSET, ELEMENTS), (BYTE_OFFSET, BYTES)):
+            before = list(map(self.unit, self.leaves))
             hinted = [group for group in groups if group.marks & hint and not group.marks & _DIMENSION]
             for group in hinted:
                 group.marks |= dimension | (BYTES if group.marks & BYTE_OFFSET else 0)
             if hinted:
                 self._spread()
+                self.rests_on_types |= hint != COUNTER and before != list(map(self.unit, self.leaves))
 
     def _spread(self) -> None:
         """Apply the rules until nothing changes. They only fill in groups that have no dimension yet."""

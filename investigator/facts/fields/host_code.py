@@ -53,6 +53,7 @@ def host_code(context: Context, tiling: Class) -> HostCode:
                         reader.read(declaration, scope)
         finally:
             ev.static_names, ev.external_names, ev.undeclared = kept
+        reader.keep_writers()
         context.shared[key] = reader.found
     found: HostCode = context.shared[key]
     return found
@@ -94,6 +95,8 @@ class _Reader:
         self.found = HostCode()
         self.names = {tiling.template.name, *_field_names(ev, tiling)}
         self._result: _Typed | None = None
+        self._writing: ir.Function | None = None  # the function being read
+        self._writers: set[ir.Function] = set()
 
     def read(self, declaration: ir.Node, scope: Scope, outer: dict[str, Any] | None = None, prefix: str = "") -> None:
         if not isinstance(declaration, ir.Definition) or self.names.isdisjoint(declaration.words):
@@ -147,7 +150,16 @@ class _Reader:
                 produces |= self._is_whole(self._declared(parameter.type, scope))
         if produces:
             self.found.producers.append(Producer(qualified_name(prefix + declaration.name, scope), declaration))
+        self._writing = declaration
         self._walk(declaration.body[1], scope, variables)
+
+    def keep_writers(self) -> None:
+        """A producer must write a field itself, or name a function that leads to one that does."""
+        names = {function.name for function in self._writers}
+        while more := [p for p in self.found.producers if p.declaration not in self._writers and _names(p, names)]:
+            self._writers.update(producer.declaration for producer in more)
+            names.update(producer.declaration.name for producer in more)
+        self.found.producers = [producer for producer in self.found.producers if producer.declaration in self._writers]
 
     def _walk(self, node: ir.Node, scope: Scope, variables: dict[str, Any]) -> None:
         match node:
@@ -198,6 +210,7 @@ class _Reader:
         layout = classes.layout(self.ev, target.type) if isinstance(target.type, Class) else None
         if not isinstance(value, ir.Braces) or layout is None:
             self.found.writes.setdefault(target.path, {})[site] = None
+            self._writers.update(filter(None, [self._writing]))
         elif layout.is_aggregate and not layout.bases:
             keys = value.designators or list(layout.by_key)
             for key, item in zip(keys, value.items, strict=False):
@@ -260,6 +273,11 @@ def _field_names(ev: Evaluator, cls: Class) -> Iterator[str]:
     for key, info in classes.layout(ev, cls).by_key.items():
         yield key
         yield from _field_names(ev, info.type) if isinstance(info.type, Class) else ()
+
+
+def _names(producer: Producer, functions: set[str]) -> bool:
+    callees = (node.callee for node in nodes_in(producer.declaration.body[1]) if isinstance(node, ir.Call))
+    return any(getattr(getattr(callee, "member", callee), "name", "") in functions for callee in callees)
 
 
 def _is_const(node: ir.Node) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec import structs
+
 from investigator.facts.context import Context, in_checkout
 from investigator.facts.fields import patterns
 from investigator.facts.fields.conditions import chain
@@ -14,9 +16,10 @@ from investigator.semantics import types
 from investigator.semantics.values import Guard, Term
 from investigator.syntax.operators import COMPARISONS, PRECEDENCE
 from investigator.trace.launches import Launch
-from investigator.trace.terms import label_of, plain, source_name, value_of
+from investigator.trace.terms import label_of, plain, source_name, subterms, value_of
 
 Key = tuple[object, ...]
+_ON_ONE_WAY = "the host takes the launch that this check guards"
 _LARGEST_CHECK = 40  # terms
 
 
@@ -77,10 +80,13 @@ class Passing:
 
 
 def derive(context: Context, passing: Passing, shape: dict[str, str]) -> Iterator[Fact]:
-    for binding in passing.bindings:
-        if not binding.launch.guard.dead:
-            yield from _constants(passing, binding)
-            yield from _host_checks(context, passing, binding, shape)
+    live = [binding for binding in passing.bindings if not binding.launch.guard.dead]
+    checks = [dict.fromkeys(_host_checks(context, passing, binding, shape)) for binding in live]
+    for binding, own in zip(live, checks, strict=True):
+        yield from _constants(passing, binding)
+        for limit in own:
+            is_on_every_way = len(checks) == 1 or all(limit in other for other in checks)
+            yield limit if is_on_every_way else structs.replace(limit, shape_predicate="", when=_ON_ONE_WAY)
 
 
 def _constants(passing: Passing, binding: Binding) -> Iterator[Constant]:
@@ -104,18 +110,23 @@ def _constants(passing: Passing, binding: Binding) -> Iterator[Constant]:
 
 
 def _host_checks(context: Context, passing: Passing, binding: Binding, shape: dict[str, str]) -> Iterator[Limit]:
-    """The earlier exits that lead to no launch. Each applies under the `if`s that are around it."""
+    """The earlier exits that lead to no launch."""
     for guard in reversed(list(chain(binding.launch.guard))):
         if guard.kind != "rest" or guard.condition is None or guard.site is None or not in_checkout(guard.site):
             continue
-        key = ("host tests", guard)
-        if key not in context.shared:
+        if ("host tests", guard) not in context.shared:
             is_check = (guard.parent, guard.site) not in _dispatches(context)
-            context.shared[key] = [t for t in patterns.conjuncts(guard.condition) if is_check and _may_be_a_check(t)]
-        for test in context.shared[key]:
-            limit = _host_check(test, guard.site, passing, binding, shape)
-            if limit is not None:
-                yield limit
+            tests = [test for test in patterns.conjuncts(guard.condition) if is_check and _may_be_a_check(test)]
+            parts = {key_of(part): part for test in tests for part in subterms(test, _is_atom)}
+            context.shared["host tests", guard] = tests, [part for part in parts.values() if part.const is None]
+        tests, values = context.shared["host tests", guard]
+        if tests:
+            names = tuple(map(binding.name_of, values))
+            copies = tuple([tuple(passing.copied_to.get(name, ())) for name in names if name])
+            key = ("host checks", guard, names, copies, *shape.items())
+            if key not in context.shared:
+                context.shared[key] = [_host_check(test, guard.site, passing, binding, shape) for test in tests]
+            yield from filter(None, context.shared[key])
 
 
 def _dispatches(context: Context) -> set[tuple[Guard | None, Site | None]]:
@@ -133,9 +144,14 @@ def _is_operation(term: Term) -> bool:
     return term.op in PRECEDENCE or term.op == "!" or (term.op == "call" and meaning(term) in ARITHMETIC)
 
 
+def _is_atom(term: Term) -> bool:
+    return plain(term) is term and not _is_operation(term)
+
+
 def _operands(test: Term, binding: Binding | None) -> list[Term] | None:
     """The values that a test is made of; None if it is too large to state."""
-    found, pending = [], [test]
+    found: list[Term] = []
+    pending = [test]
     for _ in range(_LARGEST_CHECK):
         if not pending:
             return found
@@ -163,21 +179,21 @@ def _host_check(test: Term, site: Site, passing: Passing, binding: Binding, shap
         return None
     if not all(name or _host_name(term) for name, term in zip(names, operands, strict=True)):
         return None
-    copies = {name: list(passing.copied_to.get(name, ())) for name in names if name}
 
-    def in_params(term: Term) -> str | None:
-        name = binding.name_of(term)
-        if name is None:
-            return _host_name(term) if term in operands else None
-        own = copies.get(name, [])
-        return next((path for path in own if path in shape), own[0] if own else name)
+    def path_of(term: Term) -> str | None:
+        """The leaf that holds it unchanged; the problem shape's, if several do."""
+        own = passing.copied_to.get(binding.name_of(term) or "", {})
+        return next((path for path in own if path in shape), next(iter(own), None))
 
-    predicate = Renamed(in_params).text(test)
-    is_of_shape = all(shape.get(in_params(term) or "") for term in operands)
-    over_shape = Renamed(lambda term: shape.get(in_params(term) or "")).text(test) if is_of_shape else ""
-    paths = tuple(
-        sorted({path for term in operands if (path := in_params(term)) in copies.get(binding.name_of(term) or "", ())})
-    )
+    def text_of(term: Term) -> str | None:
+        return path_of(term) or binding.name_of(term) or (_host_name(term) if term in operands else None)
+
+    def axis_of(term: Term) -> str | None:
+        return shape.get(path_of(term) or "")
+
+    predicate = Renamed(text_of).text(test)
+    over_shape = Renamed(axis_of).text(test) if all(map(axis_of, operands)) else ""
+    paths = tuple(sorted(set(filter(None, map(path_of, operands)))))
     statement = f"this example's host code launches only if {predicate}"
     return Limit("observed_limit", "host_check", statement, predicate, site, paths, over_shape)
 

@@ -4,19 +4,20 @@ Invariant: a limit's `when` is sufficient. Where more than Params decides that i
 """
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from investigator.facts.context import Context, acting_role, in_checkout, symbol_of
-from investigator.facts.fields import patterns
+from investigator.facts.fields import patterns, twins
 from investigator.facts.fields.conditions import Condition, Conditions, callers, chain
-from investigator.facts.fields.words import fails_on_zero, meaning
+from investigator.facts.fields.words import DIVIDING, fails_on_zero, meaning
 from investigator.findings import Limit, Site
 from investigator.semantics import types
 from investigator.semantics.state import Frame
 from investigator.semantics.values import Guard, Term, number
 from investigator.syntax import ir
 from investigator.trace import roles
-from investigator.trace.events import Event
+from investigator.trace.events import Event, Events
 from investigator.trace.terms import changes, plain, subterms
 from investigator.trace.walk import acting_class
 
@@ -30,8 +31,24 @@ class _Place(NamedTuple):
     conditions: list[Condition]  # of each visit
 
 
-def derive(context: Context, shape: dict[str, str]) -> list[Limit]:
-    return _Finder(context, shape).find()
+def derive(context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> list[Limit]:
+    """In a twin, only the events that gave the first run a limit are looked at."""
+    finder = _Finder(context, shape, twin_space)
+    for name, event in _candidates(context.trace.outside):
+        finder.read(name, event)
+    if "limits" in twin_space:
+        for spot in twin_space["limits"]:
+            finder.read(spot.events, spot.event(context.run))
+    else:
+        fruitful = [event for name, event in _candidates(context.run) if finder.read(name, event)]
+        spots = twins.spots(context.run, fruitful)
+        twin_space["limits"] = [spots[id(event)] for event in fruitful]
+    return finder.limits()
+
+
+def _candidates(events: Events) -> Iterator[tuple[str, Event]]:
+    for name in ("calls", "operations", "returns", "indexes"):
+        yield from ((name, event) for event in getattr(events, name) if not event.guard.dead)
 
 
 def _compared(op: str, left: Term, right: Term) -> Term:
@@ -39,25 +56,30 @@ def _compared(op: str, left: Term, right: Term) -> Term:
 
 
 class _Finder:
-    def __init__(self, context: Context, shape: dict[str, str]) -> None:
+    def __init__(self, context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> None:
         self.context, self.terms = context, context.terms
+        self._outcomes: dict[Any, str] = twin_space.setdefault("returns", {})
         self.conditions = Conditions(context, shape)
         self._found: dict[tuple[Kind, str], dict[Site, _Place]] = {}
+        self._is_fruitful = False
 
-    def find(self) -> list[Limit]:
-        for events in (self.context.trace.outside, self.context.run):
-            for event in events.calls:
-                kind = meaning(event.subject)
-                if kind == "assertion" and event.subject.args and not event.guard.dead:
-                    self._assertion(event)
-                elif kind.endswith(("quotient", "remainder")) and fails_on_zero(event.subject):
-                    self._divisor(event)
-            for event in events.operations:
-                self._mask(event) if event.subject.op == "&" else self._divisor(event)
-            for event in events.returns:
-                self._return(event)
-            for event in events.indexes:
-                self._index(event)
+    def read(self, events: str, event: Event) -> bool:
+        """Whether the event gives a limit."""
+        self._is_fruitful = False
+        subject = event.subject
+        if events == "returns":
+            self._return(event)
+        elif events == "indexes":
+            self._index(event)
+        elif subject.op == "&":
+            self._mask(event)
+        elif events == "operations" or (meaning(subject) in DIVIDING and fails_on_zero(subject)):
+            self._divisor(event)
+        elif meaning(subject) == "assertion" and subject.args:
+            self._assertion(event)
+        return self._is_fruitful
+
+    def limits(self) -> list[Limit]:
         return [self._limit(kind, text, places) for (kind, text), places in self._found.items()]
 
     def _add(self, kind: Kind, statement: str, predicate: Term, event: Event, condition: Condition) -> None:
@@ -65,6 +87,7 @@ class _Finder:
             places = self._found.setdefault((kind, self.terms.text(predicate)), {})
             place = places.setdefault(event.site, _Place(statement, predicate, []))
             place.conditions.append(condition)
+            self._is_fruitful = True
 
     def _limit(self, kind: Kind, text: str, places: dict[Site, _Place]) -> Limit:
         """Of the places that give one limit, that with the weakest condition."""
@@ -105,44 +128,45 @@ class _Finder:
 
     def _return(self, event: Event) -> None:
         guard = event.guard
-        if guard.dead or guard.kind != "branch" or guard.condition is None or guard.condition.const is not None:
+        if guard.kind != "branch" or guard.condition is None or guard.condition.const is not None:
             return
         if acting_role(event.frame, self.context) not in (None, roles.KERNEL):
             return
         is_settled = any(map(self.conditions.is_settled, patterns.conjuncts(guard.condition, False)))
-        if is_settled and self._skips_all_work(event):
-            cores = {work.core for work in self._work()}
-            where = f" on {event.core}" if len(cores) > 1 and not self._is_on_each_core(event) else ""
-            self._refusal("early_return", event, f"returns silently{where}, with nothing computed,")
+        key = (event.site, event.core, *(frame.site for frame in callers(event.frame)))
+        if is_settled and key not in self._outcomes:
+            self._outcomes[key] = self._outcome(event)
+        if is_settled and self._outcomes[key]:
+            self._refusal("early_return", event, self._outcomes[key])
+
+    def _outcome(self, event: Event) -> str:
+        if not self._skips_all_work(event):
+            return ""
+        is_partial = any(work.core != event.core for work in self._work) and not self._is_on_each_core(event)
+        return f"skips all the work of {event.core}" if is_partial else "returns with nothing computed"
 
     def _is_on_each_core(self, event: Event) -> bool:
         returns = (*self.context.trace.outside.returns, *self.context.run.returns)
         return any(e.site == event.site and e.core != event.core and not e.guard.dead for e in returns)
 
+    @cached_property
     def _work(self) -> list[Event]:
         """The copies and multiplications, and the calls of a block."""
-        own = self.context.own
-        if "work" not in own:
-            run = self.context.run
-            workers = [
-                cls for role, cls in self.context.classes if role in (roles.MMAD, roles.EPILOGUE, roles.PROLOGUE)
-            ]
-            calls = [event for event in run.calls if meaning(event.subject) == "work"]
-            blocks = [
-                event._replace(frame=event.subject.caller)
-                for event in run.edges
-                if event.subject.function.declaration.name == "operator()" and acting_class(event.subject) in workers
-            ]
-            own["work"] = [event for event in (*calls, *blocks) if not event.guard.dead]
-        return list(own["work"])
+        run = self.context.run
+        workers = [cls for role, cls in self.context.classes if role in (roles.MMAD, roles.EPILOGUE, roles.PROLOGUE)]
+        calls = [event for event in run.calls if meaning(event.subject) == "work"]
+        blocks = [
+            event._replace(frame=event.subject.caller)
+            for event in run.edges
+            if event.subject.function.declaration.name == "operator()" and acting_class(event.subject) in workers
+        ]
+        return [event for event in (*calls, *blocks) if not event.guard.dead]
 
     def _skips_all_work(self, event: Event) -> bool:
         """Whether all the work of this core comes later in the function that returns, or in another arm."""
         around = {(guard.parent, guard.site): guard for guard in chain(event.guard.parent) if guard.kind != "loop"}
         skipped = False
-        for work in self._work():
-            if work.core != event.core:
-                continue
+        for work in {(w.guard, w.frame): w for w in reversed(self._work) if w.core == event.core}.values():
             guards = list(chain(work.guard))
             if any(around.get((guard.parent, guard.site), guard) is not guard for guard in guards):
                 continue
@@ -155,7 +179,7 @@ class _Finder:
 
     def _divisor(self, event: Event) -> None:
         divisor = event.subject.args[1]
-        if divisor.const is not None or event.guard.dead or not in_checkout(event.site):
+        if divisor.const is not None or not getattr(event.subject.type, "is_integer", True):
             return
         for factor, is_derived in _factors(divisor):
             condition = self.conditions.of(event.guard)
@@ -178,8 +202,6 @@ class _Finder:
         )
 
     def _mask(self, event: Event) -> None:
-        if event.guard.dead:
-            return
         for value, mask in (event.subject.args, event.subject.args[::-1]):
             mask = plain(mask)
             size = patterns.one_more(mask.args[0] if mask.op == "~" else mask)
@@ -195,7 +217,7 @@ class _Finder:
     def _index(self, event: Event) -> None:
         array, index = event.subject
         count = array.type.count
-        if count is None or event.guard.dead:
+        if count is None:
             return
         index, condition = plain(index), self.conditions.of(event.guard)
         wrap = patterns.division(index)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from investigator.facts.fields.words import QUOTIENTS, meaning
+from investigator.facts.fields.words import DIVIDING, meaning
 from investigator.semantics import types
 from investigator.semantics.values import Term
 from investigator.syntax.operators import OPPOSITE
@@ -38,7 +38,7 @@ def division(term: Term) -> Division | None:
         for value, mask in (args, args[::-1]):
             if (modulus := one_more(mask)) is not None and not is_same(value, modulus):
                 return Division(value, modulus, True)
-    elif op == "call" and ((kind := meaning(term)) in QUOTIENTS or kind == "remainder"):
+    elif op == "call" and (kind := meaning(term)) in DIVIDING:
         return Division(args[0], args[1], kind == "remainder")
     return None
 

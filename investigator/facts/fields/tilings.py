@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import structs
+
 from investigator.facts.context import Context
 from investigator.facts.fields.conditions import callers
-from investigator.facts.fields.dimensions import Dimensions
 from investigator.facts.fields.host_code import Producer, calls_in, host_code
 from investigator.facts.fields.launching import Passing
 from investigator.findings import Fact, Site, Tiling, TilingField, Unknown
@@ -25,14 +26,6 @@ class Carrier(NamedTuple):
     variable: str
     parameter: str
     is_by_value: bool
-
-
-class _Slot(NamedTuple):
-    name: str
-    type: str
-    offset: int | None
-    default: str | None
-    site: Site
 
 
 def carriers(context: Context, passing: Passing) -> list[Carrier]:
@@ -64,14 +57,14 @@ def _is_struct(ev: Evaluator, cls: Class) -> bool:
     return is_own and selection.select(ev, cls).declaration is not None and bool(classes.layout(ev, cls).by_key)
 
 
-def derive(context: Context, passing: Passing, found: list[Carrier], dimensions: Dimensions) -> Iterator[Fact]:
+def derive(context: Context, passing: Passing, found: list[Carrier], used: set[str]) -> Iterator[Fact]:
     for carrier in found:
         cls, host = carrier.type, host_code(context, carrier.type)
         site = selection.select(context.ev, cls).declaration.site
         if ("slots", cls) not in context.shared:
             context.shared["slots", cls] = list(_slots(context.ev, cls, "", 0))
         in_grid = _in_grid(passing, carrier, host.grids)
-        by_source = _destinations(passing, carrier, dimensions)
+        by_source = _destinations(passing, carrier, used)
         is_followed = bool(passing.leaves)
         fields = []
         for slot in context.shared["slots", cls]:
@@ -79,12 +72,15 @@ def derive(context: Context, passing: Passing, found: list[Carrier], dimensions:
             writes = sorted({site for name in wholes for site in host.writes.get(name, ())})
             places = [place for name in wholes for place in by_source.get(name, ())]
             places += ["launch"] * (slot.name in in_grid) + ["entry"] * (not is_followed)
-            fields.append(TilingField(*slot, tuple(writes), tuple(dict.fromkeys(places))))
+            fields.append(
+                structs.replace(slot, host_assignments=tuple(writes), destinations=tuple(dict.fromkeys(places)))
+            )
         entries = _host_entries(context, passing, carrier, host.producers)
-        entry = entries[0].declaration if len(entries) == 1 else None
         size = sizes.measure(context.ev, cls).size
-        signature = _signature(entries[0]) if entry else None
-        yield Tiling(types.show(cls), carrier.variable, site, size, tuple(fields), signature, entry and entry.site)
+        signature, entry_site = (
+            (_signature(entries[0]), entries[0].declaration.site) if len(entries) == 1 else (None, None)
+        )
+        yield Tiling(types.show(cls), carrier.variable, site, size, tuple(fields), signature, entry_site)
         if len(entries) > 1:
             reason = f"several host functions fill {carrier.variable}, and which is its tiling entry is not settled"
             yield Unknown("tiling_flow", reason, tuple(producer.declaration.site for producer in entries))
@@ -96,7 +92,7 @@ def derive(context: Context, passing: Passing, found: list[Carrier], dimensions:
             yield Unknown("tiling_flow", reason, (site,))
 
 
-def _slots(ev: Evaluator, cls: Class, prefix: str, start: int | None) -> Iterator[_Slot]:
+def _slots(ev: Evaluator, cls: Class, prefix: str, start: int | None) -> Iterator[TilingField]:
     """The fields in order, with those of nested structs in their place."""
     offsets = sizes.measure(ev, cls).offsets
     for key, info in classes.layout(ev, cls).by_key.items():
@@ -109,11 +105,15 @@ def _slots(ev: Evaluator, cls: Class, prefix: str, start: int | None) -> Iterato
         if isinstance(of, Class) and _is_struct(ev, of):
             inner = _slots(ev, of, f"{prefix}{key}.", offset)
             is_overridden = init is not None and getattr(init, "items", True)
-            yield from (s._replace(default=f"as in {key} = {spell(init)}") if is_overridden else s for s in inner)
+            yield from (
+                structs.replace(s, default=f"as in {key} = {spell(init)}") if is_overridden else s for s in inner
+            )
             continue
         if isinstance(init, ir.Braces) and len(init.items) == 1 and isinstance(of, types.Basic | types.Enum):
             init = init.items[0]
-        yield _Slot(prefix + key, types.show(info.type), offset, spell(init) if init else None, declaration.site)
+        yield TilingField(
+            prefix + key, types.show(info.type), offset, spell(init) if init else None, declaration.site, (), ()
+        )
 
 
 def _wholes(name: str) -> list[str]:
@@ -122,10 +122,10 @@ def _wholes(name: str) -> list[str]:
     return [".".join(parts[:length]) for length in range(len(parts), -1, -1)]
 
 
-def _destinations(passing: Passing, carrier: Carrier, dimensions: Dimensions) -> dict[str, list[str]]:
+def _destinations(passing: Passing, carrier: Carrier, used: set[str]) -> dict[str, list[str]]:
     """By field, where it goes. What is given for a struct holds for each of its fields."""
     found: dict[str, list[str]] = {}
-    sources = [*passing.lands_in.items(), *((source, {"entry": None}) for source in sorted(dimensions.sources))]
+    sources = [*passing.lands_in.items(), *((source, {"entry": None}) for source in sorted(used))]
     for source, places in sources:
         head, _, rest = source.partition("[")[0].partition(".")
         if head == carrier.variable or (source == carrier.parameter and "entry" not in places):

@@ -1,20 +1,20 @@
 """What each Params leaf drives, and in which unit."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from investigator.facts.context import Context, in_checkout
-from investigator.facts.fields import patterns
+from investigator.facts.fields import patterns, switches, twins
+from investigator.facts.fields.conditions import chain
 from investigator.facts.fields.dimensions import CORE, ELEMENTS, TILES, Dimensions
 from investigator.facts.fields.wording import Sketch
 from investigator.facts.fields.words import ARITHMETIC, meaning
 from investigator.findings import Drive, Fact, Site, Unit, Unknown, Use
-from investigator.semantics import selection, types
+from investigator.semantics import types
 from investigator.semantics.values import Guard, Term
-from investigator.syntax import ir
 from investigator.syntax.operators import COMPARISONS
 from investigator.trace.events import Event
-from investigator.trace.terms import plain
+from investigator.trace.terms import plain, source_name
 
 MOST_USES = 3  # of one leaf
 _TELLING: tuple[Drive, ...] = ("address", "tile", "core_split", "tail", "extent", "loop_bound", "offset")
@@ -22,29 +22,84 @@ _SLIGHT: tuple[Drive, ...] = ("branch", "argument")
 
 
 class _Found(NamedTuple):
-    term: Term
+    term: Term | None  # None for the leaf alone
     site: Site
     is_exact: bool  # the operand is the leaf itself
-    guards: list[Guard]  # of each visit to the site
+    visits: list[Event]
+    is_indirect: bool = False  # the operand is computed from the leaf and more
 
 
-def derive(context: Context, dimensions: Dimensions, shape: dict[str, str]) -> Iterator[Fact]:
-    finder = _Finder(context, dimensions)
-    for path, of in {leaf.path: leaf.type for leaf in context.run.leaves}.items():
-        drives = finder.found.get(path)
-        if not drives:
-            continue
-        unit = _unit(context, dimensions, path, of, path in shape)
-        kept = [drive for drive in _TELLING if drive in drives]
-        kept += [drive for drive in _SLIGHT if drive in drives and (not kept or drives[drive].is_exact)][:1]
-        for drive in kept[:MOST_USES]:
-            term, site, _, guards = drives[drive]
-            expression = Sketch(path, finder.origins).text(term)
-            for when in dict.fromkeys(map(context.terms.when, guards)):
-                yield Use(path, drive, expression, site, unit, when=when)
-        if unit is None and dimensions.is_contradictory(path):
-            sites = tuple(dict.fromkeys(drives[drive].site for drive in kept))
-            yield Unknown("field_semantics", "it is added to or compared with values of different units", sites, path)
+class _Chosen(NamedTuple):
+    path: str
+    drive: Drive
+    unit: Unit | None
+    found: _Found
+
+
+class Analysis:
+    """The most telling uses of each leaf in one run."""
+
+    def __init__(self, context: Context, shape: dict[str, str]) -> None:
+        dimensions = Dimensions(context.trace.outside, context.run)
+        found = _Finder(context, dimensions).found
+        self.run, self.sources, self.suits_twins = context.run, dimensions.sources, not dimensions.rests_on_types
+        self.chosen: list[_Chosen] = []
+        self.unknowns: list[Unknown] = []
+        for path, of in {leaf.path: leaf.type for leaf in context.run.leaves}.items():
+            drives = found.get(path, {})
+            kept = [drive for drive in _TELLING if drive in drives]
+            kept += [drive for drive in _SLIGHT if drive in drives and (not kept or drives[drive].is_exact)][:1]
+            unit = _unit(context, dimensions, path, of, path in shape) if kept else None
+            self.chosen += [_Chosen(path, drive, unit, drives[drive]) for drive in kept[:MOST_USES]]
+            if kept and unit is None and dimensions.is_contradictory(path):
+                sites = tuple(dict.fromkeys(drives[drive].site for drive in kept))
+                reason = "it is added to or compared with values of different units"
+                self.unknowns.append(Unknown("field_semantics", reason, sites, path))
+
+    @cached_property
+    def _places(self) -> tuple[dict[Term, twins.Route], dict[int, twins.Spot]]:
+        found = [chosen.found for chosen in self.chosen]
+        visits = [event for use in found for event in use.visits]
+        return twins.routes(self.run, [use.term for use in found if use.term]), twins.spots(self.run, visits)
+
+    def facts(self, context: Context) -> list[Fact] | None:
+        """For this run or a twin; None if the twin turns out to compute something else."""
+        run, origins, facts = context.run, patterns.Origins(), list[Fact](self.unknowns)
+        for path, drive, unit, (own, site, _, visits, is_indirect) in self.chosen:
+            term = own
+            if run is not self.run:
+                routes, spots = self._places
+                term = routes[own].term(run) if own in routes else None
+                visits = [spots[id(event)].event(run) for event in visits]
+            sketch = Sketch(path, origins)
+            expression = path if term is None else sketch.text(term, is_indirect)
+            if run is not self.run and own is not None and not (sketch.shows_leaf or (term and is_indirect)):
+                return None
+            for when in dict.fromkeys(map(context.terms.when, _around(visits))):
+                facts.append(Use(path, drive, expression, site, unit, when=when))
+        return facts
+
+
+def derive(context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> tuple[list[Fact], set[str]]:
+    """The facts, and the entry arguments and tiling fields that are used without going through Params."""
+    analysis: Analysis | None = twin_space.get("uses")
+    facts = analysis.facts(context) if analysis and analysis.suits_twins else None
+    if analysis is None or facts is None:
+        analysis = Analysis(context, shape)
+        twin_space.setdefault("uses", analysis)
+        facts = analysis.facts(context) or []
+    return facts, analysis.sources
+
+
+def _around(visits: list[Event]) -> list[Guard | None]:
+    """For each core, the innermost guard that holds all the visits to a line."""
+    found: dict[str, Guard | None] = {}
+    for event in visits:
+        known = found.setdefault(event.core, event.guard)
+        if known is not event.guard:
+            outer = set(chain(known))
+            found[event.core] = next((guard for guard in chain(event.guard) if guard in outer), None)
+    return list(found.values())
 
 
 def _unit(context: Context, dimensions: Dimensions, path: str, of: types.Type, is_shape: bool) -> Unit | None:
@@ -57,21 +112,14 @@ def _unit(context: Context, dimensions: Dimensions, path: str, of: types.Type, i
     if path in dimensions.leaves:
         return dimensions.unit(path)
     is_switch = dimensions.tested.get(path) and not is_shape
-    return "flag" if is_switch and (of.size == 1 or not _may_be_used_elsewhere(context, path)) else None
+    is_doubtful = is_switch and of.size > 1 and switches.may_be_a_number(context, path)
+    return "flag" if is_switch and not is_doubtful and not _is_a_number_elsewhere(context, dimensions, path) else None
 
 
-def _may_be_used_elsewhere(context: Context, path: str) -> bool:
-    """Whether code that this run did not follow may compute with a field that it only tests."""
-    if any(not event.guard.dead for event in context.run.troubles):
-        return True
-    name = path.rpartition(".")[2]
-    entered = {event.subject.function.declaration.name for event in context.run.edges}
-    for _, cls in context.classes:
-        declaration = selection.select(context.ev, cls).declaration
-        for member in declaration.members if declaration else ():
-            if isinstance(member, ir.Function) and member.name not in entered and name in member.words:
-                return True
-    return False
+def _is_a_number_elsewhere(context: Context, dimensions: Dimensions, path: str) -> bool:
+    """Whether the entry gives the same value to another leaf, whose use shows that it measures something."""
+    sources = {leaf.path: source_name(leaf.value) for leaf in context.run.leaves}
+    return bool(sources[path]) and any(dimensions.unit(p) for p, source in sources.items() if source == sources[path])
 
 
 class _Finder:
@@ -81,7 +129,7 @@ class _Finder:
         self.run, self.terms, self.dimensions = context.run, context.terms, dimensions
         self.found: dict[str, dict[Drive, _Found]] = {}
         self.origins = patterns.Origins()
-        self._offsets: list[Term] = []
+        self._offsets: list[tuple[Term, Term, Event]] = []
         run = self.run
         for events, read in ((run.calls, self._call), (run.operations, self._arithmetic), (run.branches, self._test)):
             for event in events:
@@ -94,18 +142,19 @@ class _Finder:
             value = event.subject[1]
             if value.args and not event.guard.dead and (value := plain(value)).op in ("-", "select", "call"):
                 self._arithmetic(value, event)
-        self._from_reads()
+        self._indirect()
+        self._addresses()
 
     def _note(self, operand: Term, drive: Drive, term: Term, event: Event) -> None:
         for path in self.origins.of(operand):
             drives = self.found.setdefault(path, {})
             known = drives.get(drive)
             if known is not None and known.site == event.site:
-                known.guards.append(event.guard)
+                known.visits.append(event)
             elif known is None or not known.is_exact:
                 is_exact = plain(operand).op == "leaf"
                 if (known is None or is_exact) and in_checkout(event.site):
-                    drives[drive] = _Found(term, event.site, is_exact, [event.guard])
+                    drives[drive] = _Found(term, event.site, is_exact, [event])
 
     def _call(self, call: Term, event: Event) -> None:
         kind = meaning(call)
@@ -120,12 +169,14 @@ class _Finder:
             for value in patterns.scalars(argument):
                 if patterns.is_pointer(value):
                     self._note(value, "address", call, event)
-                    self._offsets += value.args[1:] if value.op == "+" else ()
+                    if value.op == "+":
+                        self._note(value.args[1], "offset", call, event)
+                    self._offsets += [(added, call, event) for added in value.args[1:] if value.op == "+"]
                 elif is_extent or kind not in ("slice", "byte_offset"):
                     self._note(value, "extent" if is_extent else "argument", call, event)
                 else:
                     self._note(value, "offset", call, event)
-                    self._offsets.append(value)
+                    self._offsets.append((value, call, event))
 
     def _arithmetic(self, term: Term, event: Event) -> None:
         marks, args = self.dimensions.marks, term.args
@@ -178,27 +229,20 @@ class _Finder:
         else:
             self._note(term, "branch", term, event)
 
-    def _from_reads(self) -> None:
-        """A leaf that only enters plain arithmetic, which no event records, is cited where it is read."""
-        in_offsets: set[str] | None = None
+    def _indirect(self) -> None:
+        """A leaf that only enters plain arithmetic is cited at the first offset that is computed from it."""
+        pending = [path for path in self.dimensions.computed if self.found.get(path, {}).keys() <= {*_SLIGHT}]
+        for value, call, event in self._offsets if pending else ():
+            for path in self.terms.leaves(value).intersection(pending) if in_checkout(event.site) else ():
+                use = self.found.setdefault(path, {}).setdefault("offset", _Found(call, event.site, False, [], True))
+                use.visits.extend([event] * (use.site == event.site))
+
+    def _addresses(self) -> None:
+        """A pointer that no call takes is cited where it is read."""
+        pointers = {leaf.path for leaf in self.run.leaves if isinstance(leaf.type, types.Pointer)}
         for event in self.run.reads:
-            for path in () if event.guard.dead else event.subject:
-                drives = self.found.get(path, {})
-                terms = self.dimensions.parents.get(path)
-                if not terms or any(drive in _TELLING and use.site != event.site for drive, use in drives.items()):
-                    continue
-                term = next((term for term in terms if term.op not in COMPARISONS), None)
-                if term is None or self.dimensions.is_contradictory(path):
-                    continue
-                own = next((a for a in term.args if plain(a).op == "leaf" and plain(a).info == path), None)
-                if own is None or any(use.term is not term for d, use in drives.items() if d in _TELLING):
-                    continue
-                if patterns.is_pointer(own):
-                    self._note(own, "address", term, event)
-                elif self.dimensions.marks(own) & CORE:
-                    self._note(own, "core_split", term, event)
-                else:
-                    if in_offsets is None:
-                        in_offsets = set().union(*map(self.terms.leaves, self._offsets))
-                    if path in in_offsets:
-                        self._note(own, "offset", term, event)
+            for path in (
+                pointers.intersection(event.subject) if in_checkout(event.site) and not event.guard.dead else ()
+            ):
+                use = self.found.setdefault(path, {}).setdefault("address", _Found(None, event.site, False, []))
+                use.visits.extend([event] * (use.term is None and use.site == event.site))

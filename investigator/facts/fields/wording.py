@@ -6,7 +6,7 @@ from investigator.facts.fields.patterns import Origins
 from investigator.facts.fields.words import short_name
 from investigator.semantics import types
 from investigator.semantics.values import Term
-from investigator.syntax.operators import PRECEDENCE, TIGHTEST
+from investigator.syntax.operators import COMPARISONS, PRECEDENCE, TIGHTEST
 from investigator.trace.terms import Terms, label_of, plain
 
 _DEPTH = 3
@@ -19,9 +19,14 @@ class Sketch:
         self.path, self.origins = path, origins
         self._is_named = False
         self._carrier = ""
+        self.shows_leaf = False  # whether an operand of the last text is the leaf, or comes from it
 
-    def text(self, term: Term) -> str:
+    def text(self, term: Term, is_indirect: bool = False) -> str:
         text = self._of(term, 0, 0)
+        if term.op in COMPARISONS and term.label:
+            text = f"{term.label} = {text}"
+        if is_indirect and not self._is_named:
+            return f"{text}, with an offset that depends on {self.path}"
         return text if self._is_named else f"{text}, where {self._carrier or 'an operand'} comes from {self.path}"
 
     def _of(self, term: Term, context: int, depth: int) -> str:
@@ -31,13 +36,14 @@ class Sketch:
             return "nullptr" if op == "null" else types.show_number(term.const, term.type)
         if op == "leaf":
             self._is_named |= term.info == self.path
+            self.shows_leaf |= self._is_named
             return str(term.info)
         if op in ("carried", "changed"):
             label = term.info if op == "changed" else term.info.cell.name
         is_near = op == "aggregate" or (op != "select" and any(self._is_leaf(operand) for operand in args))
         if depth > _DEPTH or op in ("carried", "changed") or (depth and (label or op == "select") and not is_near):
-            if label and not self._carrier and self.path in self.origins.of(term):
-                self._carrier = label
+            if self.path in self.origins.of(term):
+                self._carrier, self.shows_leaf = self._carrier or label, True
             return label or "..."
         return self._operation(term, context, depth + 1) or label or "..."
 

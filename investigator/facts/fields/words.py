@@ -1,6 +1,7 @@
 """The vocabulary of this package, and what a call that was not entered means."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 import msgspec
@@ -33,20 +34,21 @@ class Words(msgspec.Struct):
 
 WORDS: Words = vocabulary.load("fields.toml", Words)
 QUOTIENTS = ("quotient", "ceil_quotient")
-ARITHMETIC = frozenset((*QUOTIENTS, "remainder", "align", "extreme"))
+DIVIDING = (*QUOTIENTS, "remainder")
+ARITHMETIC = frozenset((*DIVIDING, "align", "extreme"))
 
 _PAIRS = ((7, 2), (100, 16), (96, 32), (5, 48), (1001, 10), (33, 3))
-_BEHAVIOURS = {
-    tuple(function(a, b) for a, b in _PAIRS): name
-    for name, function in (
-        ("quotient", lambda a, b: a // b),
-        ("ceil_quotient", lambda a, b: -(-a // b)),
-        ("remainder", lambda a, b: a % b),
-        ("align", lambda a, b: -(-a // b) * b),
-        ("align", lambda a, b: a // b * b),
-        ("extreme", min),
-        ("extreme", max),
-    )
+_MODELS: tuple[tuple[str, Callable[[int, int], int]], ...] = (
+    ("quotient", lambda a, b: a // b),
+    ("ceil_quotient", lambda a, b: -(-a // b)),
+    ("remainder", lambda a, b: a % b),
+    ("align", lambda a, b: -(-a // b) * b),
+    ("align", lambda a, b: a // b * b),
+    ("extreme", min),
+    ("extreme", max),
+)
+_BEHAVIOURS: dict[tuple[float | None, ...], str] = {
+    tuple(model(*pair) for pair in _PAIRS): name for name, model in _MODELS
 }
 _SINGLES = (1, 17, 100, 1001, 4097)
 
