@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from investigator.facts.context import Context
 from investigator.facts.movement import buffers, routes, syncs, tensors, traits
-from investigator.facts.movement.operands import Direction, operands_of
+from investigator.facts.movement.operands import operands_of
 from investigator.findings import Fact
 
 
@@ -19,8 +19,3 @@ def derive(context: Context) -> Iterator[Fact]:
     yield from buffers.derive(operands)
     yield from tensors.derive(operands)
     yield from syncs.derive(operands.flow)
-
-
-def directions(context: Context) -> dict[str, Direction]:
-    """For each Params leaf whose tensor the kernel is seen to touch: whether it reads it, writes it, or both."""
-    return {path: operand.direction for path, operand in operands_of(context).by_path.items()}
