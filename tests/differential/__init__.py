@@ -1,0 +1,1 @@
+"""Generated programs, answered by both g++ and the product."""

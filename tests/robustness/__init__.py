@@ -1,0 +1,1 @@
+"""Damaged, oversized and oddly saved source."""
