@@ -17,17 +17,17 @@ from investigator.checkout.locate import locate, new_operator_note, require_writ
 from investigator.checkout.project import Project
 from investigator.checkout.publish import holding
 from investigator.checkout.settings import Language
+from investigator.checkout.tree import SourceTree
 from investigator.checkout.verify import check_gate
 from investigator.errors import InvestigatorError
 from investigator.inquiry.answers import Answers
-from investigator.inquiry.investigation import record_investigation
 from investigator.inquiry.request import Request
 from investigator.report.export import build_export, earlier_run
 from investigator.report.export_model import Export
 from investigator.run.inputs import Flags, settle_inputs
 from investigator.run.outputs import Kept, Outputs, report_bytes
+from investigator.run.receipt import Receipt
 from investigator.run.starters import write_demo, write_starter_brief
-from investigator.survey import survey
 
 __all__ = ["Export", "InvestigatorError", "Result", "investigate", "write_demo", "write_starter_brief"]
 
@@ -41,7 +41,7 @@ class Result:
     project: Project
     gate: Gate
     export: Export
-    replaced: Export | None  # the export of the run before, to compare with
+    replaced: Export | None  # the export that this run replaced, to compare with
     kept: tuple[Kept, ...]
     notes: tuple[str, ...]  # what was reused or repaired; never in the report
     seconds: dict[str, float]  # by phase, in order
@@ -84,8 +84,18 @@ def investigate(
         return Request(project, inputs.settings, gate, inputs.brief, answers, earlier)
 
     request = request_after(outputs)
+    with phases.timing("listing"):
+        tree = SourceTree(project.checkout)
+        receipt = Receipt(tree, request, inputs.brief_file)
+        is_unchanged = receipt.is_current() and not outputs.has_changed()
+    if is_unchanged and outputs.export is not None:
+        notes.append("Nothing has changed since the last run.")
+        return Result(project, gate, outputs.export, None, (), tuple(notes), phases.seconds)
     with phases.timing("survey"):
-        found = survey(project.checkout, inputs.settings.build, progress and partial(progress, "survey"))
+        from investigator.inquiry.investigation import record_investigation
+        from investigator.survey import survey
+
+        found = survey(tree, inputs.settings.build, progress and partial(progress, "survey"))
     # The lock is taken after the survey, so that no worker process can inherit it and outlive a kill.
     with holding(project.out_dir):
         with phases.timing("ledger"):
@@ -100,6 +110,7 @@ def investigate(
                 report = report_bytes(project, export)
             with phases.timing("publish"):
                 kept = outputs.replace(ledger, export, report, inputs.brief_file)
+                receipt.save()
     if outputs.interrupted:
         notes.append("The files here were from different runs, as after an interruption. They now match.")
     return Result(project, gate, export, outputs.export, tuple(kept), tuple(notes), phases.seconds)

@@ -1,7 +1,8 @@
 """Find the file that an `#include` names, with no set-up from the user.
 
 Order: the includer's folder, then `-I`, then the file whose path ends with the whole include text and
-shares the longest folder prefix with the includer. A tie is unknown, and a test's stub serves tests only.
+shares the longest folder prefix with the includer. A tie goes to that folder's own
+`include/`, and is otherwise unknown; a test's stub serves tests only.
 """
 
 import posixpath
@@ -25,7 +26,14 @@ class IncludeFinder:
         self.tree = tree
         self.include_dirs = include_dirs
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in sorted({*tree.files, *tree.links}):
+        linked = (
+            link + path[len(target) :]
+            for link, target in tree.links.items()
+            if target
+            for path in tree.files
+            if path.startswith(f"{target}/")
+        )
+        for path in sorted({*tree.files, *tree.links, *linked}):
             self._by_name[posixpath.basename(path)].append(path)
         self._found: dict[tuple[str, str, bool, bool], str | Absent] = {}
 
@@ -66,6 +74,8 @@ class IncludeFinder:
             p: len(posixpath.commonpath([folder, posixpath.dirname(p)]).replace("/", " / ").split()) for p in matches
         }
         nearest = [p for p in matches if shared[p] == max(shared.values())]
+        usual = posixpath.join(posixpath.commonpath([folder, posixpath.dirname(nearest[0])]), "include", tail)
+        nearest = [usual] if usual in nearest else nearest
         if len({self.tree.follow(p) for p in nearest}) > 1:
             reason = f"equally near files match: {', '.join(nearest[:4])}; choose one with -I"
             return Absent("ambiguous_header", reason, any(VOCABULARY.paths.library.search(p) for p in nearest))
@@ -85,6 +95,7 @@ class IncludeFinder:
             return Absent("submodule_header", "lies in the Tensor API, which is absent from the checkout")
         first, slash, _ = tail.partition("/")
         if slash and first != ".." and not any(posixpath.basename(f) == first for f in self.tree.folders):
+            submodules = tuple(s for s in submodules if not VOCABULARY.paths.api.search(f"{s}/"))
             if submodules:
                 return Absent("submodule_header", f"no such folder here; absent submodules: {', '.join(submodules)}")
             return Absent(

@@ -18,6 +18,10 @@ def read_text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
+def file_digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
 class UnreadableError(Exception):
     """A listed file has no text to give; the message says why."""
 
@@ -51,9 +55,10 @@ class SourceTree:
     def data(self, path: str) -> bytes:
         """A file's bytes, or none if it is unreadable or too large. Its digest is taken on the way."""
         try:
-            status = (self.root / path).stat()
-            data = (self.root / path).read_bytes() if status.st_size <= MAX_FILE_BYTES else b""
-            self._seen[path] = (hashlib.blake2b(data, digest_size=16).hexdigest(), status.st_size, status.st_mtime_ns)
+            with open(f"{self.root}/{path}", "rb") as file:
+                status = os.fstat(file.fileno())
+                data = file.read() if status.st_size <= MAX_FILE_BYTES else b""
+            self._seen[path] = (file_digest(data), status.st_size, status.st_mtime_ns)
         except OSError:
             self._seen[path] = ("unreadable", 0, 0)
             return b""
@@ -63,6 +68,13 @@ class SourceTree:
         if path not in self._seen:
             self.data(path)
         return self._seen[path][0]
+
+    def digests(self) -> dict[str, str]:
+        """Of every file whose digest was taken."""
+        return {path: digest for path, (digest, _, _) in self._seen.items()}
+
+    def still_has(self, digests: dict[str, str]) -> bool:
+        return all(self.digest(path) == digest for path, digest in digests.items())
 
     def size(self, path: str) -> int:
         self.digest(path)
@@ -91,11 +103,12 @@ class SourceTree:
         while pending:
             folder = pending.pop()
             try:
-                entries = list(os.scandir(self.root / folder))
+                entries = list(os.scandir(f"{self.root}/{folder}"))
             except OSError as error:
                 self.skipped.append(Unread("skipped_folder", folder, error.strerror or "cannot be listed"))
                 continue
-            if folder and any(entry.name == "CMakeCache.txt" for entry in entries):
+            names = {entry.name for entry in entries}
+            if folder and "CMakeCache.txt" in names and "CMakeLists.txt" not in names:
                 self.skipped.append(Unread("skipped_folder", folder, "build output (holds CMakeCache.txt)"))
                 continue
             self.folders.add(folder)
@@ -104,7 +117,7 @@ class SourceTree:
                 if entry.is_symlink():
                     self._note_link(path)
                 elif entry.is_dir():
-                    if entry.name != ".git":
+                    if entry.name not in (".git", "CMakeFiles"):
                         pending.append(path)
                 elif entry.is_file():
                     self.files.add(path)

@@ -1,12 +1,12 @@
 """Create a ledger, fill its tables in bulk, open one for reading, and notice when its source has changed."""
 
-import hashlib
 import sqlite3
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
+from investigator.checkout.tree import file_digest
 from investigator.errors import InvestigatorError
 from investigator.resources import resource
 
@@ -20,10 +20,6 @@ _encode = msgspec.json.Encoder().encode
 
 def to_json(value: object) -> str:
     return _encode(value).decode()
-
-
-def file_digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
 def create_ledger() -> sqlite3.Connection:

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from investigator.checkout.project import Project
 from investigator.checkout.publish import replace_files, versions
+from investigator.checkout.tree import file_digest
 from investigator.errors import InvestigatorError
-from investigator.ledger.store import APPLICATION_ID, file_digest, insert_rows, open_ledger
+from investigator.ledger.store import APPLICATION_ID, insert_rows, open_ledger
 from investigator.report.export import build_export, encode_export
 from investigator.report.export_model import Export
-from investigator.report.markdown import render_report
 from investigator.run.previous import Previous, decode_export, ledger_rows, previous_in_ledger, saved_text
 
 EDITED = "edited by hand, or written by something else"
@@ -33,6 +33,8 @@ class Kept:
 
 
 def report_bytes(project: Project, export: Export) -> bytes:
+    from investigator.report.markdown import render_report  # an unchanged rerun renders nothing
+
     return render_report(export, project.checkout_link).encode()
 
 

@@ -92,7 +92,7 @@ def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
         ev.observer.named(callee, site)
         if isinstance(callee, Opaque) and "{}" not in callee.name:
             return outside(ev, callee.name, callee.args, args, site)
-        return outside(ev, types.show(callee), None, args, site)
+        return outside(ev, types.show(callee), (callee,) if ev.constant else None, args, site)
     if isinstance(callee, Type):
         return make(ev, callee, args, site)
     if isinstance(getattr(callee, "type", None), Class):

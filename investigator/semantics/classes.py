@@ -143,9 +143,14 @@ def _evaluate_bases(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
             evaluated = (
                 ev.undecided("base", f"a base of {cls.template.name} is ill-formed: {error.reason}", error.site),
             )
-        found += [(types.bare(base), is_dependent) for base in evaluated]
+        found += [(types.bare(base), is_dependent) for base in evaluated if not _leads_to(types.bare(base), cls)]
     cls.known_bases = [base for base, _ in found]
     return found
+
+
+def _leads_to(base: Type, cls: Class) -> bool:
+    """Whether deriving from `base` would make the class its own ancestor."""
+    return base is cls or (isinstance(base, Class) and any(_leads_to(further, cls) for further in base.known_bases))
 
 
 def bases(ev: Evaluator, cls: Class) -> list[Type]:

@@ -100,14 +100,19 @@ def zero(of: Type) -> Term:
 
 def parts(ev: Evaluator, of: Type) -> list[tuple[str, Type]] | None:
     """The fields or elements of an object that is followed part by part; None for a single value."""
+    ev.step()
     if isinstance(of, Class):
         if of.template.is_api:
             return None
         layout = classes.layout(ev, of)
         return [(key, info.type) for key, info in layout.by_key.items()] if layout.is_known or layout.by_key else None
-    if isinstance(of, types.Array) and of.count is not None and of.count <= MAX_LISTED_ELEMENTS:
+    if isinstance(of, types.Array) and of.count is not None and _element_count(of) <= MAX_LISTED_ELEMENTS:
         return [(f"[{index}]", of.of) for index in range(of.count)]
     return None
+
+
+def _element_count(of: Type) -> int:
+    return (of.count or 1) * _element_count(of.of) if isinstance(of, types.Array) else 1
 
 
 def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False) -> Cell:

@@ -177,6 +177,7 @@ def construct_in(
     ev: Evaluator, cell: Cell, cls: Class, args: list[Any] | None, site: Site, braces: Braced | None = None
 ) -> None:
     """Initialize the part of `cell` that is a `cls`: all of it, or a base."""
+    ev.step()
     layout = classes.layout(ev, cls)
     classes.assertions(ev, cls)
     if cls.is_tuple or (layout.is_aggregate and braces is not None):

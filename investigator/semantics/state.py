@@ -13,9 +13,9 @@ from investigator.semantics.types import VAGUE, Class, Opaque, Type
 from investigator.semantics.values import Cell, Guard, Place, Term
 from investigator.syntax import ir
 
-MAX_DEPTH = 400  # of nested template instantiations
+MAX_DEPTH = 256  # of nested template instantiations
 MAX_CALL_DEPTH = 100
-MAX_STEPS = 400_000  # statements and instantiations in one walk
+MAX_STEPS = 400_000  # statements, instantiations and objects in one walk
 MAX_CONSTANT_ITERATIONS = 10_000
 
 # Notes: what a result depended on, beside the Assertions met and the routing Classes named on the way.
@@ -140,6 +140,11 @@ class Evaluator:
     def undecided(self, name: str, reason: str, site: Site | None = None) -> Opaque:
         return self.opaque(name.replace("{}", "{ }"), None, VAGUE, reason, site)
 
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > MAX_STEPS:
+            raise LimitError(f"past the limit of {MAX_STEPS:,} steps in one walk")
+
     def trouble(self, reason: str, site: Site, code: str = "undecided") -> None:
         self.notes.add(EFFECT)
         self.observer.troubled(reason, site, code)
@@ -208,7 +213,7 @@ class Evaluator:
             ) = saved
 
     def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        self.steps += 1
+        self.step()
         if self.depth >= MAX_DEPTH:
             raise LimitError(f"past the template depth limit of {MAX_DEPTH}")
         before = table.get(key)

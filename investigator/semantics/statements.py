@@ -27,11 +27,9 @@ from investigator.semantics.state import (
     DOUBT,
     HANDLERS,
     MAX_CONSTANT_ITERATIONS,
-    MAX_STEPS,
     Assertion,
     Evaluator,
     IllFormedError,
-    LimitError,
 )
 from investigator.semantics.types import Class, Type
 from investigator.semantics.values import Braced, Place, Term, label, negated, number, unknown
@@ -46,9 +44,7 @@ _NEVER = number(0, types.BOOL)
 def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
     flow: Flow = None
     owned: list[tuple[Place, Site]] = []
-    ev.steps += len(statements)
-    if ev.steps > MAX_STEPS:
-        raise LimitError(f"past the limit of {MAX_STEPS:,} steps in one walk")
+    ev.step(len(statements))
     for statement in statements:
         guard = ev.guard
         try:
@@ -208,8 +204,8 @@ def static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> Asserti
     outer, ev.notes = ev.notes, set()
     try:
         value = expressions.evaluate_constant(ev, node.condition, scope).const
-    except IllFormedError:
-        value = None
+    except IllFormedError as error:
+        value = 0 if error.code == "arity" else None
     finally:
         is_doubtful = DOUBT in ev.notes or ev.guard.undecided
         outer |= ev.notes

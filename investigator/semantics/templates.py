@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
+from inspect import CO_VARARGS
 from typing import Any
 
 from investigator.findings import Site
@@ -17,8 +19,12 @@ from investigator.vocabulary import VOCABULARY
 class Trait(Type):
     """A standard trait that is built in."""
 
-    def __init__(self, name: str, compute: Callable[..., Type]) -> None:
+    def __init__(self, name: str, compute: Callable[..., Type], like: Callable[..., Any]) -> None:
+        """`like` takes the evaluator and then the trait's arguments."""
         super().__init__()
+        code = like.__code__
+        most = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount
+        self.arity = range(code.co_argcount - 1 - len(like.__defaults__ or ()), most)
         self.qualified_name, self.compute = f"std::{name}", compute
 
 
@@ -27,10 +33,9 @@ def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any
     if entity.__class__ is Trait:
         if types.flags_of(args) & DEPENDENT:
             return ev.opaque(entity.qualified_name, args, DEPENDENT)
-        try:
-            return entity.compute(ev, *args)
-        except TypeError as error:
-            raise IllFormedError(f"wrong arguments for {entity.qualified_name}", site) from error
+        if len(args) not in entity.arity:
+            raise IllFormedError(f"wrong number of arguments for {entity.qualified_name}", site, "arity")
+        return entity.compute(ev, *args)
     if isinstance(entity, Class):  # the injected class name
         entity = entity.template
     if isinstance(entity, Template) and entity.parameters is not None:

@@ -23,7 +23,7 @@ def _predicate(name: str, test: Callable[..., bool | None]) -> None:
         answer = test(ev, *args)
         return _undecided(ev, f"{name}_v", args) if answer is None else types.TRUE if answer else types.FALSE
 
-    TRAITS[f"{name}_v"] = Trait(f"{name}_v", compute)
+    TRAITS[f"{name}_v"] = Trait(f"{name}_v", compute, test)
 
 
 def _category(name: str, test: Callable[[Any], bool]) -> None:
@@ -38,12 +38,15 @@ def _category(name: str, test: Callable[[Any], bool]) -> None:
 
 
 def _transform(name: str, change: Callable[[Any], Type]) -> None:
-    TRAITS[f"{name}_t"] = Trait(f"{name}_t", lambda _, of: change(of))
+    def compute(_: Evaluator, of: Type) -> Type:
+        return change(of)
+
+    TRAITS[f"{name}_t"] = Trait(f"{name}_t", compute, compute)
 
 
 def _trait(compute: Callable[..., Type]) -> None:
     name = compute.__name__.lstrip("_")
-    TRAITS[name] = Trait(name, compute)
+    TRAITS[name] = Trait(name, compute, compute)
 
 
 def _is_base_of(ev: Evaluator, base: Type, derived: Type) -> bool | None:
@@ -88,7 +91,7 @@ def _without_reference(of: Type) -> Type:
     return of.to if isinstance(of, types.Reference) else of
 
 
-_predicate("is_same", comparison.same)
+_predicate("is_same", lambda ev, a, b: comparison.same(ev, a, b))
 _predicate("is_one_of", lambda ev, of, *others: comparison.any_of(comparison.same(ev, of, other) for other in others))
 _predicate("is_base_of", _is_base_of)
 _predicate("is_empty", _is_empty)
@@ -162,7 +165,9 @@ def _tuple_element_t(ev: Evaluator, index: Type, of: Type) -> Type:
 
 @_trait
 def _make_integer_sequence(ev: Evaluator, of: Type, length: Type) -> Type:
-    if not isinstance(length, Constant) or length.value > MAX_SEQUENCE:
+    if isinstance(length, Constant) and length.value > MAX_SEQUENCE:
+        return ev.undecided("std::make_integer_sequence", f"a sequence is past the limit of {MAX_SEQUENCE:,} elements")
+    if not isinstance(length, Constant):
         return _undecided(ev, "make_integer_sequence", (of, length))
     items = (types.constant(i, of) for i in range(int(length.value)))
     sequence: Type = standard(ev, "std", "integer_sequence").instance((of, *items))

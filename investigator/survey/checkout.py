@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, SourceTree
 from investigator.findings import Build, Site, SourceFile, Survey, Unread
 from investigator.survey.cache import JobCache
 from investigator.survey.candidates import Draft, candidate_order, finish, link, merge_into
@@ -22,10 +22,10 @@ FEW_UNITS = 16  # with no more than this, one unit may be most of the work, so e
 _INCLUDED_SOURCE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|asc|cce))"')
 
 
-def survey(source_root: Path, build: Build, progress: Progress | None = None) -> Survey:
+def survey(source_root: Path | SourceTree, build: Build, progress: Progress | None = None) -> Survey:
     sources = Sources(source_root, build)
     with evaluating(), closing(Workers(sources)) as workers:
-        cache = JobCache(sources, build)
+        cache = JobCache(sources.tree, build)
         every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
         included, with_entries = _scan(sources, every)
         roots = [path for path in every if path.lower().endswith(SOURCE_SUFFIXES) and path not in included]

@@ -18,10 +18,13 @@ from investigator.vocabulary import VOCABULARY, prelude_text
 
 class Sources:
     def __init__(
-        self, root: Path, build: Build, finder: Callable[[SourceTree, tuple[str, ...]], IncludeFinder] = IncludeFinder
+        self,
+        root: Path | SourceTree,
+        build: Build,
+        finder: Callable[[SourceTree, tuple[str, ...]], IncludeFinder] = IncludeFinder,
     ) -> None:
         self.build = build
-        self.tree = SourceTree(root)
+        self.tree = root if isinstance(root, SourceTree) else SourceTree(root)
         self.finder = finder(self.tree, build.include_dirs)
         self.preprocessor = Preprocessor(
             self.finder, lambda path: prelude_text() if path == PRELUDE_PATH else self.tree.text(path)

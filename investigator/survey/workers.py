@@ -22,7 +22,7 @@ from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
 from investigator.survey.units import investigate_unit
 
-RECURSION_LIMIT = 30_000  # room for the stated template and call depths
+RECURSION_LIMIT = 9_000  # room for the stated template and call depths, yet within an 8 MiB stack
 MAX_WORKERS = 8  # each parses the shared headers again, so more only costs memory
 MIN_PARALLEL_BYTES = 20_000  # less source than this is done before a pool has started
 _sources: Sources | None = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD, Expander, Macro
-from investigator.syntax.operators import calculate
+from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.syntax.parser import parse_expression
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))")
@@ -17,6 +17,7 @@ _HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
 class Outcome(NamedTuple):
     value: bool | None  # None when the condition cannot be read
     names: frozenset[str]  # every macro name that it consulted
+    problem: str = ""  # the limit that kept it from being read
 
 
 def evaluate(keyword: str, text: str, macros: Mapping[str, Macro], has_include: Callable[[str], bool]) -> Outcome:
@@ -29,12 +30,22 @@ def evaluate(keyword: str, text: str, macros: Mapping[str, Macro], has_include: 
     expander = Expander(macros)
     text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), expander.expand(text))
     value = _value_of(text)
-    return Outcome(None if value is None else bool(value), frozenset(names | expander.consulted.keys()))
+    return Outcome(
+        None if value is None else bool(value),
+        frozenset(names | expander.consulted.keys()),
+        "".join(why for _, why in expander.refused[:1]),
+    )
 
 
 @lru_cache(maxsize=4096)
 def _value_of(text: str) -> float | None:
     return _fold(parse_expression(text))
+
+
+def _is_unsigned(node: ir.Node) -> bool:
+    return (
+        node.type.startswith("unsigned") if isinstance(node, ir.Literal) else any(map(_is_unsigned, ir.children(node)))
+    )
 
 
 def _fold(node: ir.Node | None) -> float | None:
@@ -54,5 +65,9 @@ def _fold(node: ir.Node | None) -> float | None:
             if left is not None and node.op == ("||" if left else "&&"):
                 return int(bool(left))
             right = _fold(node.right)
-            return None if left is None or right is None else calculate(node.op, left, right)
+            if left is None or right is None:
+                return None
+            if node.op in COMPARISONS and any(_is_unsigned(side) for side in (node.left, node.right)):
+                left, right = left % (1 << 64), right % (1 << 64)
+            return calculate(node.op, left, right)
     return None

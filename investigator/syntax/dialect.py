@@ -58,6 +58,8 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
         (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
+        (":", r"(\b(?:u?int\d+_t|unsigned|int)\s*)(?=:\s*\d+\s*;)", r"\1 __padding__ "),
+        ("template", r"\b(?:extern\s+)?template\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;", _newlines),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
     ]
 ]

@@ -16,6 +16,7 @@ _TOKEN = re.compile(rf"{STRING}|\.?\d(?:[eEpP][+-]|['\w.])*|\w+|\s+|##|\.\.\.|."
 _WORD_OR_STRING = re.compile(rf"{STRING}|\w+")
 _OPENING = re.compile(r"\s*\(")
 _PAREN_OR_STRING = re.compile(rf"{STRING}|[()]")
+_OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 
 Token = tuple[str, frozenset[str]]  # its text, and the macros that may not expand it again
@@ -61,8 +62,9 @@ class Expander:
     def __init__(self, macros: Mapping[str, Macro]) -> None:
         self.macros = macros
         self.consulted: dict[str, Macro | None] = {}
-        self.refused: list[tuple[int, str]] = []  # line offset and name of each use past a limit
+        self.refused: list[tuple[int, str]] = []  # line offset of each use past a limit, and why
         self._budget = 0
+        self._is_unbalanced = False  # a use was never closed; the text will not parse whatever follows
 
     def expand(self, text: str) -> str:
         pieces, done = [], 0
@@ -83,18 +85,30 @@ class Expander:
             while True:
                 tokens = _strip(self._rescan(tokens, 0))
                 macro = self.macros.get(tokens[-1][0]) if tokens and tokens[-1][0] not in tokens[-1][1] else None
-                closed = _closing_paren(text, end) if macro else None
+                closed = self._closing_paren(text, end) if macro else None
                 if closed is None:
-                    return end, "".join(token for token, _ in tokens)
+                    return end, " " + "".join(token for token, _ in tokens) + " "
                 tokens += _tokens(text[end:closed])
                 end = closed
-        except ExpansionLimitError:
-            self.refused.append((text.count("\n", 0, start), text[start:end].partition("(")[0].strip()))
+        except ExpansionLimitError as error:
+            name = text[start:end].partition("(")[0].strip()
+            self.refused.append((text.count("\n", 0, start), f"{name} expands past the macro expansion {error}"))
             return end, "@"  # no grammar accepts it, so the region is recorded as unparsed
+
+    def _closing_paren(self, text: str, start: int) -> int | None:
+        if self._is_unbalanced or not _OPENING.match(text, start):
+            return None
+        depth = 0
+        for found in _PAREN_OR_STRING.finditer(text, start):
+            depth += (found[0] == "(") - (found[0] == ")")
+            if depth == 0:
+                return found.end()
+        self._is_unbalanced = True
+        return None
 
     def _rescan(self, tokens: list[Token], depth: int) -> list[Token]:
         if depth > MAX_EXPANSION_DEPTH:
-            raise ExpansionLimitError
+            raise ExpansionLimitError(f"depth limit of {MAX_EXPANSION_DEPTH}")
         pending, result = tokens[::-1], []
         while pending:
             token = name, hidden = pending.pop()
@@ -113,7 +127,7 @@ class Expander:
             replaced = self._substitute(macro, arguments, hidden | {name}, depth)
             self._budget -= len(replaced) + 1
             if self._budget < 0:
-                raise ExpansionLimitError
+                raise ExpansionLimitError(f"limit of {MAX_EXPANSION_TOKENS:,} tokens")
             pending += [(" ", _NONE), *replaced[::-1], (" ", _NONE)]
         return result
 
@@ -125,6 +139,9 @@ class Expander:
             name: _strip(arguments[i]) if i < len(arguments) else [] for i, name in enumerate(macro.parameters or ())
         }
         expanded: dict[str, list[Token]] = {}
+        if macro.is_variadic and "__VA_OPT__" in macro.body:
+            has_more = bool(raw[list(raw)[-1]])
+            body = _tokens(_OPTIONAL.sub(lambda found: found[1] if has_more else "", macro.body), hidden)
         result: list[Token] = []
         for i, token in enumerate(body):
             text = token[0]
@@ -150,17 +167,6 @@ class Expander:
             else:
                 result[-1:] = [(result[-1][0] + piece[0][0], hidden), *piece[1:]]
         return result
-
-
-def _closing_paren(text: str, start: int) -> int | None:
-    if not _OPENING.match(text, start):
-        return None
-    depth = 0
-    for found in _PAREN_OR_STRING.finditer(text, start):
-        depth += (found[0] == "(") - (found[0] == ")")
-        if depth == 0:
-            return found.end()
-    return None
 
 
 def _take_arguments(pending: list[Token], macro: Macro) -> list[list[Token]] | None:

@@ -13,7 +13,7 @@ from investigator.checkout.includes import Absent, IncludeFinder
 from investigator.checkout.tree import UnreadableError
 from investigator.findings import Site, Unread
 from investigator.syntax import conditions
-from investigator.syntax.macros import MAX_EXPANSION_TOKENS, Expander, Macro
+from investigator.syntax.macros import Expander, Macro
 from investigator.syntax.scanner import Code, Directive, Scanned
 from investigator.vocabulary import VOCABULARY
 
@@ -95,6 +95,7 @@ class _Run:
         self.once: set[str] = set()
         self.open: list[str] = []
         self.packs = [0]
+        self.pushed: dict[str, list[Macro | None]] = {}
         self.result = Preprocessed(LiveFile(path), macros=self.macros)
         self._enter(self.result.root, None)
         self.result.include_roots.discard("")
@@ -114,6 +115,11 @@ class _Run:
                 Unread("unreadable_file", file.path, "holds merge markers", Site(file.path, scanned.merge_marker_line))
             )
             return
+        if scanned.open_comment_line:
+            site = Site(file.path, scanned.open_comment_line)
+            self._lose(
+                Unread("unparsed_region", file.path, "a comment is never closed: the file may be truncated", site)
+            )
         self.result.files.append(file)
         self.result.includes.setdefault(file.path, [])
         self.open.append(file.path)
@@ -142,8 +148,13 @@ class _Run:
         """Follow a conditional directive; the result collects the arm's parts if it is left out."""
         if directive.keyword.startswith("if"):
             stack.append(_Conditional("waiting" if skipped is None else "inside_skipped"))
-        if not stack:
-            return None
+        follows_else = (
+            stack and directive.keyword != "endif" and stack[-1].tests and stack[-1].tests[-1].keyword == "else"
+        )
+        if not stack or follows_else:
+            site = Site(file.path, directive.line)
+            self._lose(Unread("unparsed_region", file.path, f"an #{directive.keyword} matches no #if", site))
+            return skipped
         top = stack.pop() if directive.keyword == "endif" else stack[-1]
         if top.state == "inside_skipped":
             return skipped
@@ -152,12 +163,17 @@ class _Run:
         top.tests.append(directive)
         taken = top.state == "waiting"
         if taken and directive.keyword != "else":
-            value, names = conditions.evaluate(
+            value, names, problem = conditions.evaluate(
                 directive.keyword, directive.text, self.macros, lambda name: isinstance(self._find(file, name), str)
             )
             if value is None:
                 self._lose(
-                    Unread("unparsed_region", file.path, "an #if cannot be evaluated", Site(file.path, directive.line))
+                    Unread(
+                        "unparsed_region",
+                        file.path,
+                        problem or "an #if cannot be evaluated",
+                        Site(file.path, directive.line),
+                    )
                 )
             taken = bool(value)
             top.names |= names
@@ -184,8 +200,7 @@ class _Run:
             text = expander.expand(code.text)
             known = (used, expander.consulted, text, expander.refused)
             code.expansions.append(known)
-        for offset, name in known[3]:
-            reason = f"{name} expands past the macro expansion limit of {MAX_EXPANSION_TOKENS:,} tokens"
+        for offset, reason in known[3]:
             self._lose(Unread("limit", file.path, reason, Site(file.path, code.line + offset)))
         return known[2]
 
@@ -209,6 +224,15 @@ class _Run:
             case "include":
                 self._include(file, directive)
                 file.packing.append((directive.line, self.packs[-1]))
+            case "pragma" if directive.text.startswith(("push_macro", "pop_macro")):
+                name = "".join(re.findall(r'"(\w+)"', directive.text))
+                pushed = self.pushed.setdefault(name, [])
+                if directive.text.startswith("push"):
+                    pushed.append(self.macros.get(name))
+                elif pushed and name not in self.protected:
+                    self.macros.pop(name, None)
+                    if saved := pushed.pop():
+                        self.macros[name] = saved
             case "pragma" if directive.text == "once":
                 self.once.add(file.path)
             case "pragma" if directive.text.startswith("pack"):
@@ -237,7 +261,7 @@ class _Run:
             return
         self.result.includes[file.path].append(found)
         self.result.include_roots.add(self.shared.finder.root_of(file.path, name[0][1:-1], found))
-        if found in self.once:
+        if found in self.once or getattr(self.shared.scanned.get(found), "guard", "") in self.macros:
             return
         if self.open.count(found) > 1:
             self._lose(Unread("limit", found, "an include cycle with no guard", site), may_hold_rival=False)
@@ -247,10 +271,3 @@ class _Run:
         else:
             file.includes.append((directive.line, LiveFile(found)))
             self._enter(file.includes[-1][1], site)
-            self._note_guard(found)
-
-    def _note_guard(self, path: str) -> None:
-        """Treat a file that is wholly inside its include guard as `#pragma once`."""
-        scanned = self.shared.scanned[path]
-        if isinstance(scanned, Scanned) and scanned.guard in self.macros:
-            self.once.add(path)

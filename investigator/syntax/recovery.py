@@ -18,6 +18,7 @@ MAX_NESTING = 40
 _PUNCTUATION = re.compile(rf"{STRING}|[{{}}();]")
 _CONTINUATION = re.compile(r"\s*(?:[;,{)=(.>]|else\b|catch\b|while\s*\([^;{]*;|\w+\s*;)")
 _NAMESPACE = re.compile(r'\s*(?:(?:inline\s+)?namespace\b[^;{]*|extern\s*"[^"]*"\s*)$')
+_FOR = re.compile(r"\b(?:for|if|switch)\s*(?:constexpr\s*)?\(")
 _CLASS = re.compile(r"\b(?:class|struct|union)\s+\w+")
 _LABELS = re.compile(r"\s*(?:(?:public|private|protected)\s*:\s*)*")
 _DECLARED_TYPE = re.compile(r"\b(?:using|class|struct|union|enum)\s+(?:class\s+|\w+\s*::\s*)*(\w+)")
@@ -53,9 +54,10 @@ def _pieces(text: str, start: int, end: int) -> Iterator[_Piece]:
             if braces == 0:
                 bodies.append((opened, found.start()))
                 is_namespace = _NAMESPACE.match(text, start, opened - 1)
-                finished = bool(is_namespace) or (parens <= 0 and not _CONTINUATION.match(text, found.end(), end))
+                finished = bool(is_namespace) or (not _CONTINUATION.match(text, found.end(), end))
         elif braces == 0:
             parens += (mark == "(") - (mark == ")")
+            parens *= mark != ";" or bool(_FOR.search(text, start, found.start()))  # only `for` holds a semicolon
             finished = mark == ";" and parens <= 0 and not re.compile(r"\s*else\b").match(text, found.end(), end)
         if finished or braces < 0:
             yield _Piece(start, found.end(), bodies)

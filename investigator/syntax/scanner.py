@@ -43,6 +43,11 @@ class Scanned:
     def __init__(self, text: str) -> None:
         marker = _MERGE_MARKER.search(text) if "<<<<<<<" in text or ">>>>>>>" in text else None
         self.merge_marker_line = text.count("\n", 0, marker.start()) + 1 if marker else 0
+        last = text.rfind("/*")
+        is_cut = last > text.rfind("*/") and any(
+            found.end() > last and found[0][:2] == "/*" for found in _NOISE.finditer(text)
+        )
+        self.open_comment_line = text.count("\n", 0, last) + 1 if is_cut else 0
         text = _NOISE.sub(_quieten, text.replace(_COMMENT_NEWLINE, " "))
         if "\\" in text:
             text = "".join(_join_lines(part) if i % 2 else part for i, part in enumerate(_split_splices(text)))

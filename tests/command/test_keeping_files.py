@@ -92,7 +92,7 @@ def test_an_edit_that_was_moved_back_is_kept_again(root):
 
 def test_an_edit_saved_during_the_run_is_kept(root, monkeypatch):
     monkeypatch.setattr(publish.os, "fsync", lambda descriptor: write(root / REPORT_NAME, "late"))
-    run(root)
+    run(root, "--cann-version", "9.0")
     assert kept(root) == {kept_name(REPORT_NAME): b"late"}
 
 

@@ -187,7 +187,7 @@ def test_a_rerun_prints_what_changed(root):
 def test_the_api_reports_its_phases(root):
     heard = []
     result = investigator.investigate(root, progress=lambda phase, done, total: heard.append(phase))
-    assert list(result.seconds) == ["inputs", "gate", "survey", "ledger", "export", "report", "publish"]
+    assert list(result.seconds) == ["inputs", "gate", "listing", "survey", "ledger", "export", "report", "publish"]
     assert list(dict.fromkeys(heard)) == list(result.seconds)
     assert len(result.export.candidate_evaluations) == 3
     assert set(investigator.__all__) == set(investigator.api.__all__)
