@@ -64,8 +64,13 @@ class IncludeFinder:
         matches = [p for p in self._by_name.get(posixpath.basename(tail), ()) if f"/{p}".endswith(f"/{tail}")]
         if not in_test:
             matches = [p for p in matches if not VOCABULARY.paths.tests.search(p)]
-        if is_sdk:  # only a stub, or a vendored copy beside the Tensor API, stands in for the SDK
-            matches = [p for p in matches if VOCABULARY.paths.tests.search(p) or VOCABULARY.paths.api.search(p)]
+        if is_sdk:  # not a far-off namesake: only a stub, a vendored copy, or the includer's own neighbour
+            is_stand_in = (VOCABULARY.paths.tests.search, VOCABULARY.paths.api.search)
+            matches = [
+                p
+                for p in matches
+                if any(test(p) for test in is_stand_in) or (not angled and posixpath.commonpath([folder, p]))
+            ]
         elif angled and "/" not in tail:
             matches = [p for p in matches if p.endswith(f"include/{tail}")]
         if not matches:

@@ -80,7 +80,9 @@ def _built_by(ev: Evaluator, run: Run) -> list[tuple[Type, Site]]:
                 classes.bases(ev, of)  # so that a role can be inherited
             if info.declaration is not None:
                 found.append((types.bare(of.of) if isinstance(of, types.Array) else of, info.declaration.site))
-    return found + [(event.subject, event.site) for event in run.built if _builder(event) in (run.kernel, None)]
+    found += [(event.subject, event.site) for event in run.built if _builder(event) in (run.kernel, None)]
+    statics = ((acting_class(e.subject), e) for e in run.edges if e.subject.this is None)
+    return found + [(cls, e.site) for cls, e in statics if cls and cls is not run.kernel and _builder(e) is run.kernel]
 
 
 def _builder(event: Event) -> Class | None:
@@ -235,7 +237,8 @@ class MemberFinder:
         in_slots = {of for _, of in self._slots}
         built = [of for of in self._direct if of not in in_slots and isinstance(of, Class)]
         own = [of for of in built if not self._is_tag(of)]
-        extras = [of for of in own if roles.role_of(of) == role]
+        is_vacant = not any(slot in self._anywhere for slot in filled)
+        extras = [of for of in own if (roles.role_of(of) or (roles.role_by_home(of) if is_vacant else None)) == role]
         jobs: list[Type] = []
         for slot in filled:
             family = [of for of in own if slot in classes.ancestors(self.ev, of)]
@@ -282,7 +285,8 @@ class MemberFinder:
 
     def _holds(self, outer: Type, inner: Type) -> bool:
         return isinstance(outer, Class) and any(
-            types.bare(f.type) is inner for f in classes.layout(self.ev, outer).by_key.values()
+            types.bare(getattr(types.bare(f.type), "to", f.type)) is inner
+            for f in classes.layout(self.ev, outer).by_key.values()
         )
 
     def _adapted(self, of: Type, role: Role) -> Type:
@@ -290,7 +294,8 @@ class MemberFinder:
         inner = [
             part
             for part in types.parts_of(of)
-            if roles.role_of(part) == role and (self._holds(of, part) or self._builds(of, part))
+            if (roles.role_of(part) or (isinstance(part, Class) and roles.role_by_home(part))) == role
+            and (self._holds(of, part) or self._builds(of, part))
         ]
         return self._adapted(inner[0], role) if len(inner) == 1 else of
 
@@ -322,7 +327,7 @@ class MemberFinder:
                     used_at,
                 )
             )
-        elif is_settled and run.call is not None:
+        elif is_settled and run.call is not None and not run.may_take_params:
             self.result.members.append(
                 Member(PARAMS, "not_applicable", "", "", run.call.site, "the kernel is called with no Params")
             )
@@ -334,6 +339,15 @@ class MemberFinder:
         if self.trace.limit:
             gaps.append(
                 Gap("kernel_entry", f"the walk stopped {self.trace.limit}", (self.trace.entry.declaration.site,))
+            )
+        failed = [note for note in self.trace.outside_assertions if note.holds is False]
+        for assertion in failed:
+            gaps.append(
+                Gap(
+                    "kernel_entry",
+                    f"the entry fails a static_assert: {_message(assertion)}",
+                    (assertion.declaration.site,),
+                )
             )
         if is_settled and call is None:
             troubles = self.trace.outside.troubles

@@ -18,6 +18,7 @@ from investigator.semantics import (
     names,
     objects,
     operators,
+    sizes,
     traits,
     types,
 )
@@ -107,13 +108,16 @@ def _extreme(ev: Evaluator, use: Use) -> Any:
 
 
 def _memcpy(ev: Evaluator, use: Use) -> Any:
-    """A copy of a whole object; the length is taken to be its size."""
+    """A copy of a whole object, unless the length is known to be less."""
     if len(use.args) not in (3, 4):
         return None
     target, source = expressions.rvalue(ev, use.args[0]), expressions.rvalue(ev, use.args[-2])
     if target.op != "address" or not isinstance(target.info.type, Class | types.Opaque):
         return None
     of = target.info.type
+    length, size = expressions.rvalue(ev, use.args[-1]).const, sizes.measure(ev, of).size
+    if length is not None and size is not None and length < size:
+        return None
     held = operators.dereference(ev, objects.convert(ev, source, types.pointer(of), use.site), None, use.site)
     if held.cell.value.op == "load":
         held.cell.value.info = target.info.cell.name

@@ -341,6 +341,7 @@ def _lambda(ev: Evaluator, node: ir.Lambda, scope: Scope) -> Term:
     for capture in node.captures:
         inner.names[capture.name] = statements.variable(ev, capture, scope)
     found = Overloads("(lambda)", [Function(Declared(node.function, inner), None)])
+    ev.observer.closure_made(found.functions[0])
     return Term("function", Unique("(lambda)"), (), Closure(found, ev.frame.this))
 
 

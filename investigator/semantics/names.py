@@ -167,7 +167,7 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     this = value if value.__class__ is Place else expressions.as_place(ev, value)
     of = this.type
     if member.scope is not None:
-        of = types.bare(_qualifier(ev, member.scope, scope))
+        of = types.bare(expressions.evaluate_type(ev, member.scope, scope))
     if of.__class__ is Class:
         found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)
         if found.__class__ is FieldInfo:
@@ -218,7 +218,11 @@ def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
         return calls.call(ev, node, scope, True)
     if isinstance(node, ir.Unary) and node.op == "*":
         pointer = expressions.evaluate(ev, node.operand, scope)
-        overloaded = calls.call_operator(ev, "*", [pointer], node.site) if isinstance(pointer.type, Class) else None
+        overloaded = (
+            calls.call_operator(ev, "*", [pointer], node.site)
+            if isinstance(getattr(pointer, "type", None), Class)
+            else None
+        )
         return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site, True)
     if isinstance(node, ir.Conditional):
         forget_arms(ev, node, scope)

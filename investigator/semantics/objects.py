@@ -21,6 +21,7 @@ from investigator.semantics.state import Evaluator, Frame, IllFormedError
 from investigator.semantics.types import Class, Opaque, Type
 from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, number
 from investigator.syntax import ir
+from investigator.syntax.dialect import PADDING
 
 MAX_CONSTRUCTED_ELEMENTS = 4
 
@@ -165,12 +166,29 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
                 return None
         elif is_braced or not (types.is_vague(source) or types.is_vague(of)):
             return None
+    if isinstance(of, Class) and not getattr(value, "temporary", True) and copies_itself(ev, of, ir.CONSTRUCTOR):
+        return None
     if isinstance(value, Term):
         return memory.new_cell(ev, of, value, "", site)
     if value.temporary and source is of and not value.const and not value.cell.name:
         moved: Cell = value.cell
         return moved
     return memory.copy(ev, value.cell, of)
+
+
+def copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
+    """Whether the class has a copy constructor, or copy assignment, with a body of its own."""
+    return not cls.template.is_api and ev.remember(cls.memo, ("(copies)", name), _copies_itself, cls, name)
+
+
+def _copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
+    declaration = selection.select(ev, cls).declaration
+    own = [
+        f
+        for f in (declaration.by_name.get(name, ()) if declaration else ())
+        if isinstance(f, ir.Function) and f.lower_body and not f.template
+    ]
+    return any(len(f.parameters) == 1 and ir.unqualified_names(f.parameters[0].type) == [declaration.name] for f in own)
 
 
 def construct_in(
@@ -210,6 +228,7 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
     if isinstance(of, Class):
         layout = classes.layout(ev, of)
         slots += [*layout.bases, *(layout.own[:1] if of.is_union and not braces.designators else layout.own)]
+        slots = [slot for slot in slots if getattr(slot, "key", "").rpartition("::")[2] != PADDING]
     elif isinstance(of, types.Array):
         count = len(braces.items) - start if of.count is None else min(of.count, max(len(braces.items) - start, 0))
         slots += [FieldInfo(f"[{i}]", of.of, None, None, None) for i in range(count)]  # type: ignore[arg-type]
@@ -218,7 +237,6 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
         wanted = braces.designators[at] if braces.designators and at < len(braces.items) else None
         is_given = at < len(braces.items) and (wanted is None or (isinstance(slot, FieldInfo) and slot.key == wanted))
         if not isinstance(slot, FieldInfo):
-            assert isinstance(slot, Class)
             if is_given and _elides(ev, slot, braces.items[at]):
                 at = _fill(ev, cell, slot, braces, at)
                 continue
@@ -286,19 +304,23 @@ def _fill_array(
 
 def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_zeroed: bool) -> None:
     declaration, of = field.declaration, types.bare(field.type)
-    if declaration is not None and declaration.init is not None and field.scope is not None:
-        frame = ev.frame
+    is_object = isinstance(of, Class | Opaque) or (isinstance(of, types.Array) and isinstance(of.of, Class))
+    if not is_object and (declaration is None or declaration.init is None):
+        return
+    frame = ev.frame
+    if frame.this is None or frame.this.cell is not this.cell or frame.known is not None:
         ev.frame = Frame(frame.function, this, frame.site, frame.caller, frame.guard, frame.depth)
-        try:
+    try:
+        if declaration is not None and declaration.init is not None and field.scope is not None:
             value = expressions.evaluate(ev, declaration.init, field.scope)
-        finally:
-            ev.frame = frame
-        _set_field(ev, this.cell, field, bind(ev, field.type, value, declaration.site).cell)
-    elif isinstance(of, Class | Opaque) or (isinstance(of, types.Array) and isinstance(of.of, Class)):
-        where = site if is_zeroed or declaration is None else declaration.site
-        is_zeroed = is_zeroed or this.cell.value.op == "zero"
-        braces = Braced([], [], None, where) if is_zeroed else None
-        _set_field(ev, this.cell, field, construct(ev, of, [] if is_zeroed else None, where, braces))
+            part = bind(ev, field.type, value, declaration.site).cell
+        else:
+            where = site if is_zeroed or declaration is None else declaration.site
+            braces = Braced([], [], None, where) if is_zeroed or this.cell.value.op == "zero" else None
+            part = construct(ev, of, None if braces is None else [], where, braces)
+    finally:
+        ev.frame = frame
+    _set_field(ev, this.cell, field, part)
 
 
 def initialize_members(

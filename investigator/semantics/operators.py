@@ -192,7 +192,8 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
 
 
 def _is_copy(ev: Evaluator, cls: Any, value: Any) -> bool:
-    return value.__class__ is Braced or getattr(value, "type", None) is cls or cls.template.is_api or cls.is_tuple
+    is_alike = not objects.copies_itself(ev, cls, "operator=") and getattr(value, "type", None) is cls
+    return value.__class__ is Braced or is_alike or cls.template.is_api or cls.is_tuple
 
 
 def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
@@ -244,7 +245,8 @@ def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
 def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
     to = expressions.evaluate_static(ev, node.type, scope)
     if isinstance(to, Type) and not isinstance(to, Constant):
-        return cast(ev, to, expressions.evaluate(ev, node.value, scope), node.site)
+        evaluate = names.target if to is types.VOID else expressions.evaluate  # `(void)x` reads nothing
+        return cast(ev, to, evaluate(ev, node.value, scope), node.site)
     if isinstance(node.value, ir.Unary):  # `(a) - b`
         return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
     return calls.call(ev, ir.Call(node.type, [node.value], node.site), scope)
@@ -314,7 +316,11 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
             (pointer,) if offset is None else (pointer, offset),
             getattr(pointer, "info", None) if pointer.op == "cast" else None,
         )
-        return Place(of, memory.new_cell(ev, of, value, "", site), const, space)
+        cell = memory.new_cell(ev, of, value, "", site)
+        if isinstance(of, Class) and offset is None and len(options) == 1 and options[0].op == "argument":
+            cell.guard = None  # it was there before the walk, and stays one object however it is reached
+            cell = ev.pointees.setdefault((options[0], of), cell)
+        return Place(of, cell, const, space)
     results = []
     for place in places:
         if (

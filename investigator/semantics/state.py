@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct, structs
 
 from investigator.findings import Site
-from investigator.semantics.scopes import Declared, FunctionInstance, Namespace
+from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace
 from investigator.semantics.types import VAGUE, Class, Opaque, Type
 from investigator.semantics.values import Cell, Guard, Place, Term
 from investigator.syntax import ir
@@ -75,6 +75,8 @@ class Observer:
     def left(self, frame: Frame) -> None: ...
     def built(self, cls: Class, site: Site) -> None: ...
     def named(self, named: Type, site: Site) -> None: ...
+    def closure_made(self, function: Function) -> None: ...
+    def asserted(self, assertion: Assertion) -> None: ...
     def accessed(self, cell: Cell, site: Site) -> None: ...
     def stored(self, cell: Cell, site: Site) -> None: ...
     def branched(self, condition: Term, site: Site) -> None: ...
@@ -103,6 +105,7 @@ class Evaluator:
         self.static_names: dict[ir.Node, Any] = {}  # those that are plainly a type or namespace
         self.opaques: dict[Any, Opaque] = {}
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
+        self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
         self.core = 1
         self.steps = 0
         self.depth = 0
@@ -119,6 +122,7 @@ class Evaluator:
         """Start a walk from a clean state."""
         self.observer, self.core = observer, core
         self.steps = self.depth = 0
+        self.pointees = {}
         self.notes = set()
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
         self.constant = self.summarizing = self.unevaluated = False

@@ -216,7 +216,7 @@ def static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> Asserti
 
 
 def _static_assert(ev: Evaluator, node: ir.StaticAssert, scope: Scope) -> None:
-    static_assert(ev, node, scope)
+    ev.observer.asserted(static_assert(ev, node, scope))
 
 
 def _unparsed(ev: Evaluator, node: ir.Unparsed, scope: Scope) -> None:

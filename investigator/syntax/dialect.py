@@ -11,6 +11,7 @@ from investigator.vocabulary import VOCABULARY
 
 LAUNCH = "__launch__"
 CALL_OPERATOR = "__call_operator__"
+PADDING = "__padding__"  # the name given to an unnamed bit-field
 DECLTYPE = "__decltype__"
 
 _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
@@ -58,7 +59,7 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
         (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
-        (":", r"(\b(?:u?int\d+_t|unsigned|int)\s*)(?=:\s*\d+\s*;)", r"\1 __padding__ "),
+        (":", r"(\b(?:u?int\d+_t|unsigned|int)\s*)(?=:\s*\d+\s*;)", rf"\1 {PADDING} "),
         ("template", r"\b(?:extern\s+)?template\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;", _newlines),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
     ]

@@ -250,7 +250,9 @@ class _Run:
 
     def _include(self, file: LiveFile, directive: Directive) -> None:
         site = Site(file.path, directive.line)
-        name = _HEADER_NAME.match(directive.text) or _HEADER_NAME.match(Expander(self.macros).expand(directive.text))
+        name = _HEADER_NAME.match(directive.text) or _HEADER_NAME.match(
+            Expander(self.macros).expand(directive.text).strip()
+        )
         in_library = bool(VOCABULARY.paths.library.search(file.path))
         if name is None:
             self._lose(Unread("missing_header", directive.text, "the include names no file", site), in_library)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from investigator.findings import Role, Site
 from investigator.semantics.scopes import FunctionInstance
-from investigator.semantics.state import Frame
+from investigator.semantics.state import Assertion, Frame
 from investigator.semantics.types import Class, Type
 from investigator.semantics.values import Cell, Guard, Term
 
@@ -58,6 +58,7 @@ class Run(Events):
     used_at: Site | None = None
     call: Event | None = None  # the first call of one of its methods; None if it is only named or built
     params: Class | None = None
+    may_take_params: bool = False  # it was given something whose type is not settled
     params_cell: Cell | None = None
     leaves: list[Leaf] = field(default_factory=list)
     notes: set[Any] = field(default_factory=set)  # Assertions and routing Classes
@@ -70,5 +71,6 @@ class Trace:
     runs: dict[Type, Run] = field(default_factory=dict)
     named: list[tuple[Role, Type, Site]] = field(default_factory=list)  # kernels and blocks named outside any kernel
     notes: set[Any] = field(default_factory=set)  # those met outside any kernel
+    outside_assertions: list[Assertion] = field(default_factory=list)  # in the entry's and its wrappers' own bodies
     frontier: set[str] = field(default_factory=set)
     limit: str = ""  # the limit that cut the walk short

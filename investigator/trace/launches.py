@@ -230,6 +230,10 @@ class _Finder(Observer):
         for operand in call.args:
             self.note_functions(operand)
 
+    def closure_made(self, function: Function) -> None:
+        if function.declaration.template is None and not self.names.isdisjoint(function.declaration.words):
+            self.instantiated.append(overloads.instantiate(self.ev, function, {}))
+
     def note_functions(self, value: Term) -> None:
         """A host template whose address is stored is instantiated, so its launches count."""
         if value.op in ("aggregate", "select") or (value.op == "call" and value.info.name == "{}"):

@@ -61,6 +61,16 @@ def lives_among(template: Template, role: Role) -> bool:
     return any(VOCABULARY.roles[role].home.search(home) for home in homes)
 
 
+def role_by_home(cls: Class) -> Role | None:
+    """The job of a class that has none by name, if it is defined among the epilogues, prologues or schedulers."""
+    template = cls.template
+    homes = [*template.qualified_name.split("::")[-2:-1], *template.primary.declaration.site.path.split("/")[-2:-1]]
+    is_part = template.primary.scope.owner is not None or any(VOCABULARY.part_homes.search(home) for home in homes)
+    if is_part or VOCABULARY.not_a_member.search(template.name):
+        return None
+    return next((role for role in (PROLOGUE, SCHEDULER, EPILOGUE) if lives_among(template, role)), None)
+
+
 def slots(kernel: Class) -> list[tuple[Role, Type]]:
     """The kernel's template arguments that are members, each with its job. Tuples are opened."""
     found: list[tuple[Role, Type]] = []

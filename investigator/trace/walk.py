@@ -8,7 +8,8 @@ from typing import Any
 
 from investigator.findings import Site
 from investigator.semantics import classes, invocation, memory, types
-from investigator.semantics.state import CORE, Evaluator, Frame, IllFormedError, LimitError, Observer
+from investigator.semantics.scopes import FunctionInstance
+from investigator.semantics.state import CORE, Assertion, Evaluator, Frame, IllFormedError, LimitError, Observer
 from investigator.semantics.types import Class, Opaque, Type
 from investigator.semantics.values import Cell, Guard, Place, Term, alternatives
 from investigator.syntax import ir
@@ -76,8 +77,19 @@ class Recorder(Observer):
             if is_first and frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
                 self._calls[frame] = (self._event(frame, frame.site), len(run.built) + len(run.edges))
             self._take_params(run, owner, args)
-        if role is not None or not self._open:
+        if self.events.reads and self.events.reads[-1].frame is frame.caller:
+            self._forget_outputs(frame.function, args)
+        if role is not None or not self._open or (frame.this is None and owner is not None):
             self.events.edges.append(self._event(frame, frame.site))
+
+    def _forget_outputs(self, function: FunctionInstance, args: list[Place]) -> None:
+        """A leaf passed by reference to a parameter that is only assigned is written, not read."""
+        reads = self.events.reads
+        for parameter, place in zip(function.declaration.parameters, args, strict=False):
+            if place.cell.leaves and not place.const and _is_only_assigned(function.declaration, parameter.name):
+                recent = range(len(reads) - 1, max(len(reads) - len(args), 0) - 1, -1)
+                for index in [index for index in recent if reads[index].subject == place.cell.leaves][:1]:
+                    del reads[index]
 
     def _starts_run(self, kernel: Class) -> bool:
         """A kernel inside another is part of it, unless the outer one only wraps it."""
@@ -108,6 +120,7 @@ class Recorder(Observer):
                 (p for p in held if isinstance(p.type, Class) and p.type.template.name.endswith("Params")), None
             )
         if given is None or not isinstance(given.type, Class):
+            run.may_take_params |= any(types.is_vague(place.type) for place in args) and not isinstance(wanted, Class)
             return
         if given.cell is not run.params_cell or not self.ev.guard.dead:
             run.params, run.params_cell = given.type, given.cell
@@ -165,6 +178,10 @@ class Recorder(Observer):
         if not self._open and roles.role_of(of) == roles.KERNEL and not self.ev.guard.dead:
             self._run_of(of, site)
 
+    def asserted(self, assertion: Assertion) -> None:
+        if not self._open and assertion not in self.trace.outside_assertions:
+            self.trace.outside_assertions.append(assertion)
+
     def accessed(self, cell: Cell, site: Site) -> None:
         if cell.leaves:
             self.events.reads.append(self._event(cell.leaves, site))
@@ -214,6 +231,18 @@ class Recorder(Observer):
 
     def troubled(self, reason: str, site: Site, code: str) -> None:
         self.events.troubles.append(self._event((reason, code), site))
+
+
+def _is_only_assigned(function: ir.Function, name: str) -> bool:
+    uses = [function.body[1], *(value for _, value in function.body[0])]
+    for node in uses:
+        if isinstance(node, ir.Name) and node.name == name:
+            return False
+        is_store = isinstance(node, ir.Assign) and not node.op and isinstance(node.target, ir.Name)
+        uses += [node.value] if is_store and isinstance(node, ir.Assign) else ir.children(node)
+        if isinstance(node, ir.Switch | ir.Lambda | ir.Unparsed):
+            return False
+    return True
 
 
 def _pointee(place: Place) -> Place:

@@ -70,6 +70,7 @@ class Vocabulary(msgspec.Struct):
     routing: Pattern
     role_words: list[str]
     library_namespaces: list[str]
+    part_homes: Pattern
     not_a_member: Pattern
     slots: dict[str, list[str]]
     roles: dict[str, RolePatterns]
