@@ -17,13 +17,21 @@ WITH defaults AS (
         SELECT candidate_id, field_path, subset_id FROM observed_values WHERE origin IN ('passed', 'computed')
     ) AS f
     LEFT JOIN subsets AS s ON s.id = f.subset_id
+), met AS (
+    SELECT DISTINCT d.candidate_id, d.field_path, d.origin, d.value, d.applies_when, r.symbol, e.path, e.line
+    FROM defaults AS d
+    LEFT JOIN filled AS f ON f.candidate_id = d.candidate_id AND f.field_path = d.field_path
+        AND (f.numbers IS NULL OR instr(',' || trim(f.numbers, '[]') || ',', ',' || d.number || ','))
+    JOIN consumers AS r ON r.candidate_id = d.candidate_id AND r.field_path = d.field_path AND r.direct
+    LEFT JOIN subsets AS s ON s.id = r.subset_id
+    LEFT JOIN evidence AS e ON e.id = r.evidence_id
+    WHERE f.field_path IS NULL
+        AND (s.id IS NULL OR instr(',' || trim(s.numbers, '[]') || ',', ',' || d.number || ','))
 )
-SELECT DISTINCT d.candidate_id, d.field_path, d.origin, d.value, d.applies_when, r.symbol AS reader, e.path, e.line
-FROM defaults AS d
-LEFT JOIN filled AS f ON f.candidate_id = d.candidate_id AND f.field_path = d.field_path
-    AND (f.numbers IS NULL OR instr(',' || trim(f.numbers, '[]') || ',', ',' || d.number || ','))
-JOIN consumers AS r ON r.candidate_id = d.candidate_id AND r.field_path = d.field_path AND r.direct
-LEFT JOIN subsets AS s ON s.id = r.subset_id
-LEFT JOIN evidence AS e ON e.id = r.evidence_id
-WHERE f.field_path IS NULL AND (s.id IS NULL OR instr(',' || trim(s.numbers, '[]') || ',', ',' || d.number || ','))
-ORDER BY d.candidate_id, d.field_path, e.path, e.line, d.value, d.applies_when, reader;
+SELECT candidate_id, field_path, origin, value, applies_when, reads, symbol AS first_reader, path, line
+FROM (
+    SELECT *, count(*) AS reads, min(printf('%s:%9d', path, line))
+    FROM met
+    GROUP BY candidate_id, field_path, origin, value, applies_when
+)
+ORDER BY candidate_id, field_path, origin, value, applies_when;

@@ -17,6 +17,15 @@ class CheckFormat(StrEnum):
     sarif = "sarif"
 
 
+NpuArch = Annotated[str | None, typer.Option(metavar="ARCH", help="Instead of the recorded architecture.")]
+IncludeDirs = Annotated[
+    list[str] | None, typer.Option("-I", metavar="DIR", help="Include roots in the checkout, instead of the recorded.")
+]
+Defines = Annotated[
+    list[str] | None, typer.Option("-D", metavar="NAME[=VALUE]", help="Macros, instead of the recorded ones.")
+]
+
+
 def resolve(
     text: Annotated[str, typer.Argument(metavar="TYPE", help="A C++ type with its template arguments.")],
     file: Annotated[
@@ -25,6 +34,9 @@ def resolve(
     project_root: ProjectRoot = HERE,
     operator: Operator = None,
     out_dir: OutDir = None,
+    npu_arch: NpuArch = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
     output_format: Format = OutputFormat.table,
 ) -> None:
     """Show what a made-up type would select. Hypothetical: never a witness.
@@ -35,7 +47,16 @@ def resolve(
     from investigator.lookup import resolve_type
     from investigator.lookup.hypothetical_output import resolution_tree
 
-    resolution = resolve_type(text, file, project_root, operator=operator, out_dir=out_dir)
+    resolution = resolve_type(
+        text,
+        file,
+        project_root,
+        operator=operator,
+        out_dir=out_dir,
+        npu_arch=npu_arch,
+        include_dirs=include_dirs or (),
+        defines=defines or (),
+    )
     print_trees([resolution_tree(resolution)], output_format)
 
 
@@ -44,6 +65,9 @@ def check(
     project_root: ProjectRoot = HERE,
     operator: Operator = None,
     out_dir: OutDir = None,
+    npu_arch: NpuArch = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
     output_format: Annotated[
         CheckFormat, typer.Option("--format", case_sensitive=False, help="Text reads like a compiler's messages.")
     ] = CheckFormat.text,
@@ -58,7 +82,15 @@ def check(
     from investigator.lookup.hypothetical_output import as_messages, as_sarif, as_table
 
     root = find_project(project_root, operator, out_dir).root
-    diagnostics = check_paths(paths, project_root, operator=operator, out_dir=out_dir)
+    diagnostics = check_paths(
+        paths,
+        project_root,
+        operator=operator,
+        out_dir=out_dir,
+        npu_arch=npu_arch,
+        include_dirs=include_dirs or (),
+        defines=defines or (),
+    )
     match output_format:
         case CheckFormat.text:
             output = as_messages(diagnostics, short_path)

@@ -78,7 +78,8 @@ def _metadata(ledger: Ledger) -> dict[str, Any]:
     database = {
         "description": " ".join(filter(None, [ledger.staleness(), _ABOUT])),
         "tables": tables,
-        "queries": {query.name: _canned(query) for query in named_queries()},
+        # Tables and queries share one set of addresses, and some share a name.
+        "queries": {f"query_{query.name}": _canned(query) for query in named_queries()},
     }
     return {"title": "Blaze investigation", "databases": {_DATABASE: database}}
 

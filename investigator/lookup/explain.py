@@ -94,7 +94,7 @@ class _Explainer:
         self._rivals: defaultdict[str, dict[tuple[str, str], list[Node]]] = defaultdict(dict)
         for member, pattern, ref, verdict, reason, reason_ref, when, subset in ledger.rows(
             """SELECT member_id, pattern, evidence_id, verdict, reason, reason_evidence_id, applies_when, subset_id
-            FROM rivals WHERE candidate_id = :id ORDER BY rowid""",
+            FROM rivals WHERE candidate_id = :id ORDER BY verdict = 'rejected', rowid""",
             id=candidate,
         ):
             if self._holds(subset):
@@ -118,11 +118,12 @@ class _Explainer:
         for member, role, status, symbol, head, schedule, reason, ref, used_ref in self._members:
             if wanted not in ("", role):
                 continue
+            shown = {None, ref, used_ref, *(rival_ref for _, rival_ref in self._rivals[member])}
             own_gaps = [
-                self._node("gap", "" if why == reason else why, gap_ref)
+                self._node("see", "", gap_ref) if why == reason else self._node("gap", why, gap_ref)
                 for gap_role, why, refs in gaps
                 for gap_ref in decoded(refs) or [None]
-                if gap_role == role and not (why == reason and gap_ref in (None, ref, used_ref))
+                if gap_role == role and not (why == reason and gap_ref in shown)
             ]
             if role == "kernel_entry" and not wanted and status == "resolved" and not own_gaps:
                 continue  # the candidate's own line

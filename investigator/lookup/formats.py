@@ -4,10 +4,11 @@ Invariant: text stays text. No cell can move the cursor, start a row, open a lin
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal
 
-from investigator.lookup.results import Cell, Node, Table, flattened, walk
+from investigator.lookup.results import Cell, Node, Row, Table, flattened, walk
 from investigator.report import markup
 
 Format = Literal["table", "csv", "json", "markdown"]
@@ -26,7 +27,7 @@ def format_table(table: Table, output_format: Format, width: int | None = None) 
             return _csv(table)
         case "json":
             names = _distinct(table.columns)
-            return _json([dict(zip(names, map(plain, row), strict=True)) for row in table.rows])
+            return _json([dict(zip(names, row, strict=True)) for row in _converted(table.rows, plain)])
         case "markdown":
             # A space keeps a column that no row fills.
             rows = ([markup.text(_text(cell)) or " " for cell in row] for row in table.rows)
@@ -61,6 +62,12 @@ def plain(cell: Cell) -> str | int | float | None:
     if isinstance(cell, bytes):
         return f"x'{cell.hex()}'"
     return str(cell).title() if cell in (float("inf"), float("-inf")) else cell
+
+
+def _converted(rows: Sequence[Row], convert: Callable[[Cell], Cell]) -> Iterable[Iterable[Cell]]:
+    """Cells repeat and few need a change, so each distinct one is looked at once."""
+    changes = {cell: new for cell in set(chain.from_iterable(rows)) if (new := convert(cell)) != cell}
+    return (map(changes.get, row, row) for row in rows) if changes else rows
 
 
 def _text(cell: Cell) -> str:
@@ -101,7 +108,7 @@ def _csv(table: Table) -> str:
     import io
 
     output = io.StringIO()
-    rows = ([_csv_cell(cell) for cell in row] for row in (table.columns, *table.rows))
+    rows = _converted([table.columns, *table.rows], _csv_cell)
     csv.writer(output, lineterminator="\n").writerows(rows)
     return output.getvalue().removesuffix("\n")
 
@@ -135,12 +142,12 @@ def _json(value: object) -> str:
 def _tree_lines(node: Node, first: str, rest: str, guides: tuple[str, str, str]) -> Iterator[str]:
     branch, through, last = guides
     below = rest + (through if node.children else "   ")
-    heading = markup.words(f"{node.kind}:" if node.name else node.kind, node.name, node.detail and f"({node.detail})")
+    heading = markup.words(f"{node.kind}:" if node.name else node.kind, node.name, node.detail and f"-- {node.detail}")
     cited = f"{node.path}:{node.line}{_GAP}{markup.clipped(node.quoted_text or '', _LONGEST_QUOTE)}".rstrip()
     inline = node.path and not node.name and not node.detail
     yield first + _one_line(f"{heading} {cited}" if inline else heading)
     if node.applies_when:
-        yield f"{below}when {_one_line(node.applies_when)}"
+        yield f"{below}{_preposition(node)} {_one_line(node.applies_when)}"
     if node.path and not inline:
         yield below + _one_line(cited)
     for number, child in enumerate(node.children, 1):
@@ -150,12 +157,16 @@ def _tree_lines(node: Node, first: str, rest: str, guides: tuple[str, str, str])
         )
 
 
+def _preposition(node: Node) -> str:
+    return "for" if node.applies_when.lstrip("(").startswith("instantiation") else "when"
+
+
 def _markdown_item(node: Node) -> str:
     return markup.words(
         f"**{markup.text(node.kind)}**",
         markup.code(node.name),
         node.detail and f"({markup.text(node.detail)})",
-        node.applies_when and f"when {markup.code(node.applies_when)}",
+        node.applies_when and f"{_preposition(node)} {markup.code(node.applies_when)}",
         f"at {markup.code(f'{node.path}:{node.line}')}" if node.path else "",
         markup.code(markup.clipped(node.quoted_text or "", _LONGEST_QUOTE)),
     )

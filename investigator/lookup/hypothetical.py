@@ -1,19 +1,22 @@
 """Ask about code that is no evidence: a made-up type, or the user's own wrappers.
 
-Both read the checkout as it is now, under the last run's settings or else the defaults. Neither writes.
+Both read the checkout as it is now, under the last run's settings or else the defaults. `npu_arch`,
+`include_dirs` and `defines` override those for the one call. Neither writes to the project.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from investigator.checkout.locate import locate
 from investigator.checkout.project import Project
 from investigator.errors import InvestigatorError
 
 if TYPE_CHECKING:
-    from investigator.findings import Diagnostic, Resolution
+    from investigator.findings import Build, Diagnostic, Resolution
 
 
 def resolve_type(
@@ -23,13 +26,15 @@ def resolve_type(
     *,
     operator: str | None = None,
     out_dir: str | Path | None = None,
+    npu_arch: str | None = None,
+    include_dirs: Sequence[str | Path] = (),
+    defines: Sequence[str] = (),
 ) -> "Resolution":
     """What the type would select if written in `file`, typed from here, the project root or the checkout."""
-    from investigator.run.previous import recorded_settings
     from investigator.survey import resolve
 
     project = locate(project_root, operator, out_dir)
-    build = recorded_settings(project).build
+    build = _build(project, npu_arch, include_dirs, defines)
     return resolve.resolve_type(project.checkout, build, text, _in_checkout(project, Path(file)))
 
 
@@ -39,10 +44,12 @@ def check_paths(
     *,
     operator: str | None = None,
     out_dir: str | Path | None = None,
+    npu_arch: str | None = None,
+    include_dirs: Sequence[str | Path] = (),
+    defines: Sequence[str] = (),
 ) -> "list[Diagnostic]":
     """Check files or folders against the checkout. Every site in the result has an absolute path."""
     from investigator.findings import Diagnostic, Site
-    from investigator.run.previous import recorded_settings
     from investigator.survey.check import check_files
 
     project = locate(project_root, operator, out_dir)
@@ -54,13 +61,31 @@ def check_paths(
             raise InvestigatorError("no-such-path", f"There is no {path}.{_near(path)}")
 
     def placed(site: Site) -> Site:
-        # The engine gives the user's files as given, here absolute, and the others from the checkout.
+        # The engine gives the user's files by absolute paths, and the others from the checkout.
         return Site((project.checkout / site.path).as_posix(), site.line)
 
-    return [
-        Diagnostic(d.severity, d.code, d.message, placed(d.site), tuple((placed(at), why) for at, why in d.details))
-        for d in check_files(project.checkout, recorded_settings(project).build, given)
-    ]
+    # Instantiations that fail alike give one message, with the details of them all.
+    details: dict[Diagnostic, dict[tuple[Site, str], None]] = {}
+    for each in check_files(project.checkout, _build(project, npu_arch, include_dirs, defines), given):
+        bare = Diagnostic(each.severity, each.code, each.message, placed(each.site))
+        details.setdefault(bare, {}).update(dict.fromkeys((placed(site), text) for site, text in each.details))
+    return [replace(bare, details=tuple(found)) for bare, found in details.items()]
+
+
+def _build(
+    project: Project, npu_arch: str | None, include_dirs: Sequence[str | Path], defines: Sequence[str]
+) -> "Build":
+    from investigator.checkout.chips import normalize_arch
+    from investigator.checkout.settings import checked_defines, include_dirs_in
+    from investigator.run.previous import recorded_settings
+
+    recorded = recorded_settings(project)
+    return replace(
+        recorded,
+        npu_arch=normalize_arch(npu_arch) if npu_arch else recorded.npu_arch,
+        include_dirs=include_dirs_in(project, include_dirs) or recorded.include_dirs,
+        defines=checked_defines(defines) or recorded.defines,
+    ).build
 
 
 def _in_checkout(project: Project, typed: Path) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from investigator.errors import InvestigatorError
-from investigator.lookup.parameters import require_match, with_matches
+from investigator.lookup.parameters import require_matches, with_matches
 from investigator.lookup.reader import Ledger, nearest_names
 from investigator.lookup.results import Table
 from investigator.resources import resource
@@ -55,9 +55,7 @@ def run_query(ledger: Ledger, name: str, /, *values: str, **named_values: str) -
     table = ledger.sql(query.sql, given)
     if table.rows:
         return table
-    for parameter, typed in given.items():
-        if typed:
-            require_match(ledger, parameter, typed)
+    require_matches(ledger, given)
     return Table(table.columns, [], query.when_empty)
 
 

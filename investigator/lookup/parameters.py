@@ -1,6 +1,7 @@
 """What a typed name matches. `queries/parameters/` holds the rules, so the CLI, MCP and Datasette share them."""
 
 import re
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from msgspec import Struct
@@ -9,15 +10,12 @@ from investigator.errors import InvestigatorError
 from investigator.lookup.reader import Ledger, nearest_names
 from investigator.resources import resource
 
-# Where to look for the names nearest to one that matches nothing.
+# For the names nearest to one that matches nothing: what joins a name's parts, and where the names are.
 _KNOWN_NAMES = {
-    "candidate": "SELECT candidate_id FROM assemblies UNION SELECT entry FROM assemblies",
-    "field": """SELECT field_path FROM params_fields UNION SELECT source FROM mappings
-        UNION SELECT name FROM tiling_fields""",
-    "class": "SELECT symbol FROM specializations UNION SELECT symbol FROM assembly_members WHERE status = 'resolved'",
-    "header": "SELECT path FROM files",
+    "candidate": ("::", "SELECT candidate_id FROM assemblies UNION SELECT entry FROM assemblies"),
+    "class": ("::", "SELECT symbol FROM specializations UNION SELECT symbol FROM members WHERE status = 'resolved'"),
+    "header": ("/", "SELECT path FROM files"),
 }
-_SEPARATOR = {"candidate": "::", "field": ".", "class": "::", "header": "/"}
 
 
 class Parameter(Struct, frozen=True):
@@ -41,9 +39,17 @@ def with_matches(names: tuple[str, ...], statement: str) -> str:
     return f"WITH RECURSIVE {tables}{rest}" if has_own else f"WITH {tables}\n{rest}"
 
 
-def require_match(ledger: Ledger, name: str, typed: str) -> None:
-    if not ledger.sql(parameter(name).select, {name: typed}, limit=1).rows:
-        raise no_match(ledger, name, typed)
+def require_matches(ledger: Ledger, given: Mapping[str, str]) -> None:
+    """Raise for a name that matches nothing. A field must be one of the candidate's."""
+    candidate = given.get("candidate", "")
+    matching_candidates(ledger, candidate)
+    for name, typed in given.items():
+        if name == "field":
+            statement = "SELECT 1 FROM the_field WHERE candidate_id IN the_candidate"
+            if not ledger.rows(with_matches(("field", "candidate"), statement), field=typed, candidate=candidate):
+                raise no_field(ledger, typed, candidate)
+        elif typed and not ledger.sql(parameter(name).select, {name: typed}, limit=1).rows:
+            raise _no_match(ledger, name, typed)
 
 
 def matching_candidates(ledger: Ledger, typed: str) -> list[str]:
@@ -51,22 +57,44 @@ def matching_candidates(ledger: Ledger, typed: str) -> list[str]:
     statement = "SELECT id FROM candidates WHERE id IN the_candidate ORDER BY rowid"
     found = ledger.column(with_matches(("candidate",), statement), candidate=typed)
     if typed and not found:
-        raise no_match(ledger, "candidate", typed)
+        raise _no_match(ledger, "candidate", typed)
     return found
 
 
-def no_match(ledger: Ledger, name: str, typed: str) -> InvestigatorError:
-    separator = _SEPARATOR[name]
-    parts = typed.count(separator) + 1
-    known = {separator.join(each.split(separator)[-parts:]) for each in ledger.column(_KNOWN_NAMES[name])}
-    advice = nearest_names(typed, known) or f" Expected: {parameter(name).description}"
+def no_field(ledger: Ledger, typed: str, candidate: str) -> InvestigatorError:
+    statement = """SELECT DISTINCT name, is_tiling FROM (
+            SELECT candidate_id, field_path AS name, 0 AS is_tiling FROM params_fields
+            UNION ALL SELECT candidate_id, source, 0 FROM mappings
+            UNION ALL SELECT f.candidate_id, t.variable || '.' || f.name, 1
+            FROM tiling_fields AS f JOIN tilings AS t ON t.id = f.tiling_id
+        ) WHERE candidate_id IN the_candidate"""
+    known = ledger.rows(with_matches(("candidate",), statement), candidate=candidate)
+    if any(is_tiling and names_field(typed, name) for name, is_tiling in known):
+        advice = " A tiling field of that name lands in no Params; `investigate trace` follows it."
+    else:
+        advice = _advice("field", typed, ".", (name for name, _ in known))
+    where = f"of {candidate}" if candidate else "in the ledger"
+    return InvestigatorError("no-such-field", f'No field {where} matches "{typed}".{advice}')
+
+
+def names_field(typed: str, path: str) -> bool:
+    """The rule of `queries/parameters/field.sql`."""
+    return f".{typed.replace('[', '.[')}." in f".{path.replace('[', '.[')}."
+
+
+def _no_match(ledger: Ledger, name: str, typed: str) -> InvestigatorError:
+    separator, statement = _KNOWN_NAMES[name]
+    advice = _advice(name, typed, separator, ledger.column(statement))
     if name == "candidate":
         skipped = "SELECT skipped_because FROM entries WHERE symbol = :typed AND skipped_because IS NOT NULL"
         for reason in ledger.column(skipped, typed=typed)[:1]:
             advice = f" That entry is out of scope: {reason}."
         advice += "\n`investigate query candidates` lists them."
-    elif name == "field":
-        unmapped = "SELECT 1 FROM tiling_fields WHERE instr('.' || :typed || '$', '.' || name || '$')"
-        if ledger.rows(unmapped, typed=typed):
-            advice += "\nA tiling field of that name lands in no Params. `investigate trace` follows it."
     return InvestigatorError(f"no-such-{name}", f'No {name} in the ledger matches "{typed}".{advice}')
+
+
+def _advice(name: str, typed: str, separator: str, known: Iterable[str]) -> str:
+    """Known names are compared by as many of their last parts as were typed."""
+    parts = typed.count(separator) + 1
+    endings = {separator.join(each.split(separator)[-parts:]) for each in known}
+    return nearest_names(typed, endings) or f" Expected: {parameter(name).description}"

@@ -9,7 +9,9 @@ _READING = frozenset({sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE
 _PRAGMAS_ABOUT_A_NAME = frozenset(
     {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo", "foreign_key_list"}
 )
-_PRAGMAS_WITHOUT_A_VALUE = frozenset({"application_id", "data_version", "schema_version", "user_version"})
+_PRAGMAS_WITHOUT_A_VALUE = frozenset(
+    {"application_id", "compile_options", "data_version", "database_list", "schema_version", "user_version"}
+)
 _UNSAFE_FUNCTIONS = frozenset({"load_extension", "fts3_tokenizer"})
 _LONGEST_VALUE_BYTES = 64 << 20
 

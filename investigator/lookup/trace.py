@@ -13,7 +13,7 @@ import msgspec
 
 from investigator.errors import InvestigatorError
 from investigator.lookup.citing import Citer, decoded
-from investigator.lookup.parameters import matching_candidates, no_match, with_matches
+from investigator.lookup.parameters import matching_candidates, names_field, no_field, with_matches
 from investigator.lookup.reader import Ledger
 from investigator.lookup.results import Node
 
@@ -75,17 +75,7 @@ def trace_field(ledger: Ledger, field: str, candidate: str = "", *, backward: bo
     flows = _Flows(ledger, field, set(candidates), leaves)
     if trees := [tree for each in candidates if (tree := flows.tree(each, backward))]:
         return trees
-    if leaves:
-        others = list(dict.fromkeys(each for each, _ in leaves))
-        raise InvestigatorError(
-            "no-such-field", f'"{field}" is no field of {candidate}. Some that have it: {", ".join(others[:5])}'
-        )
-    raise no_match(ledger, "field", field)
-
-
-def _names(typed: str, path: str) -> bool:
-    """The rule of `queries/parameters/field.sql`."""
-    return f".{typed.replace('[', '.[')}." in f".{path.replace('[', '.[')}."
+    raise no_field(ledger, field, candidate)
 
 
 class _Flows:
@@ -137,16 +127,16 @@ class _Flows:
         return self._citer.candidate(candidate, branches) if branches else None
 
     def _named_tiling_fields(self, candidate: str) -> list[str]:
-        return [source for source in self._tiling[candidate] if _names(self._typed, source)]
+        return [source for source in self._tiling[candidate] if names_field(self._typed, source)]
 
     def _forward(self, candidate: str) -> Iterator[Node]:
         landings: dict[str, list[Node]] = {source: [] for source in self._named_tiling_fields(candidate)}
         unmapped = []
         for path in self._paths[candidate]:
             leaf = candidate, path
-            whole_leaf = _names(self._typed, path) or _PLACE.fullmatch(self._typed)
+            whole_leaf = names_field(self._typed, path) or _PLACE.fullmatch(self._typed)
             for mapping in map(_Mapping._make, self._mappings[leaf]):
-                if whole_leaf or _names(self._typed, mapping.source):
+                if whole_leaf or names_field(self._typed, mapping.source):
                     landing = self._step("lands in", path, mapping, *self._consumers(leaf, mapping.subset))
                     landings.setdefault(mapping.source, []).append(landing)
             if whole_leaf and not self._mappings[leaf]:
@@ -160,7 +150,7 @@ class _Flows:
 
     def _backward(self, candidate: str) -> Iterator[Node]:
         paths = self._paths[candidate]
-        for path in [path for path in paths if _names(self._typed, path)] or paths:
+        for path in [path for path in paths if names_field(self._typed, path)] or paths:
             yield self._leaf((candidate, path), *self._origins((candidate, path)))
         if not paths:
             for source in self._named_tiling_fields(candidate):
@@ -216,7 +206,7 @@ class _Flows:
         drives: defaultdict[tuple[str | None, str], dict[str, str]] = defaultdict(dict)
         for what, expression, unit, ref, when, only in self._uses[leaf]:
             if meet(subset, only):
-                drives[ref, when][f"{what} ({unit})" if unit else what] = expression
+                drives[ref, when][f"{what} ({unit})" if unit not in (None, what) else what] = expression
         reads = sorted((read for read in self._reads[leaf] if meet(subset, read[-1])), key=lambda read: not read[1])
         for symbol, direct, dead_member, ref, when, _ in reads:
             notes = [f"drives {', '.join(uses)}"] if (uses := drives.pop((ref, when), None)) else []

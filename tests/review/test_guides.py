@@ -1,33 +1,16 @@
 """The guides to the report and to reviewing work as printed, from real source to the terminal."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 from typing import get_args
 
 import pytest
-from projects import REPOSITORY, demo_project, run
+from guides import page, run_commands
+from projects import demo_project, run
 
 from investigator.checkout.project import EXPORT_NAME
 from investigator.review.comparable import Topic
 from investigator.review.notices import GAPS, RULES
-
-
-def page(name):
-    return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
-
-
-def run_commands(name, folder):
-    """Each line in a real shell, which stops at a status other than the one that the line states."""
-    lines = "".join(re.findall(r"^```sh\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)).splitlines()
-    checked = (f"{line}\ntest $? = {int(line.endswith('# exits 1'))} || exit 9" for line in lines)
-    script = "\n".join(['investigate() { "$PYTHON" -m investigator "$@"; }', *checked])
-    environment = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": str(REPOSITORY)}
-    done = subprocess.run(["sh", "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def test_the_report_guide_ends_with_a_chinese_report(tmp_path):
