@@ -57,6 +57,8 @@ def test_limit(tmp_path, body, kind, predicate, when):
         ("if (p.x == 1) { block(gm); return; }\nblock(gm);", "early_return"),
         ("block(gm);\nif (p.x == 1) return;\nblock(gm);", "early_return"),
         ("auto bias = [&] {\nif (!p.x) return;\nblock(gm); };\nbias();\nblock(gm);", "early_return"),
+        ("if ASCEND_IS_AIV {\nif (p.x == 0) return;\n}\nblock(gm);", "early_return"),
+        ("if constexpr (AscendC::OFF) return;\nblock(gm);", "early_return"),
         ("if (*p.data == 0) return;\nblock(gm);", "early_return"),
     ],
 )

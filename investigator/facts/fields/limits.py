@@ -130,6 +130,8 @@ class _Finder:
         guard = event.guard
         if guard.kind != "branch" or guard.condition is None or guard.condition.const is not None:
             return
+        if guard.undecided and guard.parent is not None and not guard.parent.undecided:
+            return  # `if constexpr` chooses among variants; it checks no value
         if acting_role(event.frame, self.context) not in (None, roles.KERNEL):
             return
         is_settled = any(map(self.conditions.is_settled, patterns.conjuncts(guard.condition, False)))
@@ -142,12 +144,9 @@ class _Finder:
     def _outcome(self, event: Event) -> str:
         if not self._skips_all_work(event):
             return ""
-        is_partial = any(work.core != event.core for work in self._work) and not self._is_on_each_core(event)
-        return f"skips all the work of {event.core}" if is_partial else "returns with nothing computed"
-
-    def _is_on_each_core(self, event: Event) -> bool:
-        returns = (*self.context.trace.outside.returns, *self.context.run.returns)
-        return any(e.site == event.site and e.core != event.core and not e.guard.dead for e in returns)
+        if all(work.core == event.core for work in self._work):
+            return "returns with nothing computed"
+        return "returns before any product is computed" if event.core == "AIC" else ""  # AIV's work may be optional
 
     @cached_property
     def _work(self) -> list[Event]:
