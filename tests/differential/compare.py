@@ -176,10 +176,11 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the programs with a disagreement or an unknown")
     options = parser.parse_args()
-    os.environ["INVESTIGATOR_RAISE"] = "1"
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
-    tally, disagreements = compare(options.programs, options.seed, options.keep)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.update(INVESTIGATOR_RAISE="1", XDG_CACHE_HOME=cache)
+        tally, disagreements = compare(options.programs, options.seed, options.keep)
     print(*disagreements, ", ".join(f"{name}: {count}" for name, count in tally.items()), sep="\n")
     return int(bool(disagreements) or tally["with an unknown"] >= 0.02 * tally["valid"])
 

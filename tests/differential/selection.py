@@ -191,6 +191,7 @@ class Writer:
             f"({a} ? {b} : static_cast<int>(Mode::AUTO))",
             f"static_cast<{self.pick(*SCALARS[:5])}>({a})",
             f"({self.pick(*SCALARS[:5])})({a})",
+            f"(Derived::stages) {self.pick('+', '-', '*', '&')} {a} {self.pick('*', '-', '==')} {b}",
             f"Up({a} & 15, 4)",
             f"({self.pick('~', '!', '-')} {a})",
         )

@@ -37,19 +37,20 @@ def damaged(text, chance):
 
 
 def closures(tree):
-    """For each source that gives a complete assembly: its include closure, and the files that the walk entered."""
+    """For each source that gives a complete assembly: its closure, the files walked, and its instantiations."""
     found = capped_survey(tree, seconds=600)
     includes = {file.path: file.includes for file in found.files}
-    entered = {}
+    entered, sizes = {}, Counter()
     for candidate in found.candidates:
         if not candidate.gaps:
             root = (candidate.instantiations[0].launch_sites or (candidate.entry.site,))[-1].path
             entered.setdefault(root, set()).update(candidate.frontier)
+            sizes[root] += len(candidate.instantiations)
     for root, frontier in sorted(entered.items()):
         paths = [root]
         for path in paths:
             paths += [included for included in includes.get(path, ()) if included not in paths]
-        yield paths, sorted(frontier.intersection(paths) | {root})
+        yield paths, sorted(frontier.intersection(paths) | {root}), sizes[root]
 
 
 def assemblies(files):
@@ -78,7 +79,7 @@ def run(tree, count, seed, keep=None):
     tally, failures = Counter(), []
     for number in range(count):
         chance = random.Random(f"{seed}/{number}")
-        paths, entered = chance.choice(slices)
+        ((paths, entered, _),) = chance.choices(slices, [1 / size for _, _, size in slices])  # the cheap ones most
         files = {path: (tree / path).read_bytes() for path in (*paths, ".gitmodules") if (tree / path).is_file()}
         if paths[0] not in intact:
             intact[paths[0]] = assemblies(files)
@@ -96,7 +97,8 @@ def run(tree, count, seed, keep=None):
             failures.append(f"{number}: {target}, {kind}: {problem}")
             if keep:
                 write_files(keep / str(number), files)
-                print(failures[-1], file=sys.stderr, flush=True)
+        if number % 100 == 99:
+            print(dict(tally), file=sys.stderr, flush=True)
     return tally, failures
 
 

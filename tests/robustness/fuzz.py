@@ -25,9 +25,19 @@ from robustness.harness import CrashError, capped_survey, write_files
 BATCH = 25
 TOKEN = re.compile(r"\w+|<<<|>>>|::|\.\.\.|->|&&|\s+|.")
 PROGRAMS = sorted({case.files[MAIN] for case in CASES if list(case.files) == [MAIN]})
-DIRECTIVES = ("define", "define F(", "define F(a, ...)", "define A", "undef", "if", "ifdef", "elif", "else", "endif", "include", "pragma", "pragma pack(", "")  # fmt: skip
-PIECES = ("A", "F", "F(", "a", "(", ")", ",", "#", "##", "__VA_ARGS__", "defined", "1", "0", "08", "1.5", "'", '"', "/", "%", "<<", "-", "?", ":", "<", ">", "\\\n", "/*", "*/", "//", 'R"(', "push", "__has_include(", "Mmad", "é", "²")  # fmt: skip
-SNIPPETS = ("void", "auto", "nullptr", "this", "0", "-1", "{}", "...", "&", "*", "const", "static", "constexpr", "[]", "()", "<>", "decltype(auto)", "sizeof(int)", "std::tuple<>", "[&] {}", '"s"', "1.5", "operator+", "virtual", "union", "enum", "new int", "throw", "~")  # fmt: skip
+DIRECTIVES = (
+    "define", "define F(", "define F(a, ...)", "define A", "undef", "if", "ifdef", "elif", "else", "endif", "include",
+    "pragma", "pragma pack(", "pragma pop_macro(", "error", "",
+)  # fmt: skip
+PIECES = (
+    "A", "F", "F(", "a", "(", ")", ",", "#", "##", "__VA_ARGS__", "__VA_OPT__(", "defined", "1", "0", "08", "1.5", "'",
+    '"', "/", "%", "<<", "-", "?", ":", "<", ">", "\\\n", "/*", "*/", "//", 'R"(', "push", "__has_include(", "é", "²",
+)  # fmt: skip
+SNIPPETS = (
+    "void", "auto", "nullptr", "this", "0", "-1", "{}", "...", "&", "*", "const", "static", "constexpr", "[]", "()",
+    "<>", "decltype(auto)", "sizeof(int)", "std::tuple<>", "[&] {}", '"s"', "1.5", "operator+", "virtual", "union",
+    "enum", "new int", "throw", "~",
+)  # fmt: skip
 
 
 def soup(chance):

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import tempfile
 import traceback
 from pathlib import Path
 
@@ -29,10 +30,10 @@ def write_files(root, files):
 
 
 def capped_survey(root, build=None, seconds=20):
-    """Survey in a child process, under caps on its memory and processor time, with internal faults raised."""
+    """Survey in a child process, under caps on its memory and processor time, with no cache and faults raised."""
 
     def work():
-        os.environ["INVESTIGATOR_RAISE"] = "1"
+        os.environ.update(INVESTIGATOR_RAISE="1", XDG_CACHE_HOME=cache.name)
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -41,6 +42,7 @@ def capped_survey(root, build=None, seconds=20):
         except Exception:
             sender.send(traceback.format_exc(limit=-6))
 
+    cache = tempfile.TemporaryDirectory()
     receiver, sender = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
@@ -53,6 +55,7 @@ def capped_survey(root, build=None, seconds=20):
     child.kill()
     child.join()
     receiver.close()
+    cache.cleanup()
     if isinstance(result, str):
         raise CrashError(result)
     return result

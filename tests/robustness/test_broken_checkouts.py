@@ -1,8 +1,7 @@
 """Each kind of breakage is named, and costs only the facts that depend on it."""
 
+import io
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -12,16 +11,18 @@ from robustness.harness import MADE_UP, answers, capped_survey, files_of, write_
 
 RIVAL = "include/blaze/gemm/kernel/kernel_scaled.h"
 EXAMPLE = "examples/acl/plain_matmul/plain_matmul.cpp"
+KEPT = ("include/", "examples/common/", "examples/acl/deep_matmul/", EXAMPLE)
+FILES = {path: text for path, text in files_of(MADE_UP).items() if path.startswith(KEPT)}
 
 
 @pytest.fixture(scope="module")
-def original():
-    return survey(MADE_UP, Build())
+def original(tmp_path_factory):
+    return survey(write_files(tmp_path_factory.mktemp("original"), FILES), Build())
 
 
 @pytest.fixture
 def root(tmp_path):
-    return shutil.copytree(MADE_UP, tmp_path / "ops-tensor")
+    return write_files(tmp_path / "ops-tensor", FILES)
 
 
 def edit(path, change):
@@ -34,14 +35,15 @@ def named(found):
 
 def refuse_reading(path, monkeypatch):
     """Mode 000 would not stop the superuser."""
-    opened = Path.open
+    opened = io.open
 
-    def guarded(self, *arguments, **options):
-        if self == path:
+    def guarded(file, *arguments, **options):
+        if str(file) == str(path):
             raise PermissionError(13, "Permission denied")
-        return opened(self, *arguments, **options)
+        return opened(file, *arguments, **options)
 
-    monkeypatch.setattr(Path, "open", guarded)
+    monkeypatch.setattr("io.open", guarded)
+    monkeypatch.setattr("builtins.open", guarded)
 
 
 def link_to(path, target):
@@ -131,7 +133,7 @@ def test_a_link_out_of_the_checkout_proves_nothing(root, tmp_path):
 
 
 def test_build_output_is_left_out(original, root):
-    write_files(root / "build", files_of(MADE_UP) | {"CMakeCache.txt": ""})
+    write_files(root / "build", FILES | {"CMakeCache.txt": ""})
     found = capped_survey(root)
     assert "build" in named(found)
     assert answers(found) == answers(original)

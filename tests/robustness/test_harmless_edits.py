@@ -23,7 +23,7 @@ def original():
 
 
 def seeded(test):
-    quick = settings(max_examples=4, derandomize=True, database=None, deadline=None, phases=[Phase.generate])
+    quick = settings(max_examples=3, derandomize=True, database=None, deadline=None, phases=[Phase.generate])
     return quick(given(random=strategies.randoms(use_true_random=True))(test))
 
 

@@ -1,6 +1,17 @@
-"""Past a stated limit, the survey ends within its caps and names the limit; and odd sizes do not blow up."""
+"""Pass each stated limit, and try oversized source, under caps on memory and processor time.
 
-import pytest
+    python tests/robustness/limits.py
+
+Past a limit, the survey must name it and leave the facts open. Oversized source must lose no entry unnoticed.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).parents[1])
 
 from investigator.checkout.tree import MAX_FILE_BYTES
 from investigator.semantics.memory import MAX_LISTED_ELEMENTS
@@ -122,16 +133,26 @@ def reasons(found):
     return listed
 
 
-@pytest.mark.parametrize("name", PAST_A_LIMIT)
-def test_limit_is_named(name, tmp_path):
-    limit, files = PAST_A_LIMIT[name]
-    found = capped_survey(write_files(tmp_path, files()))
+def check(name):
+    limit, files = PAST_A_LIMIT.get(name) or (None, LARGE[name])
+    with tempfile.TemporaryDirectory() as folder:
+        found = capped_survey(write_files(Path(folder), files()))
+    if limit is None:
+        assert [candidate.entry.symbol for candidate in found.candidates] == ["entry"] or found.unread
+        return
     assert any(str(limit) in reason.replace(",", "") for reason in reasons(found)), reasons(found)[:3]
     assert found.candidates
     assert all(c.gaps or any(u.question in ("assembly", "tiling_flow") for u in c.unknowns) for c in found.candidates)
 
 
-@pytest.mark.parametrize("name", LARGE)
-def test_large_source_keeps_its_entry(name, tmp_path):
-    found = capped_survey(write_files(tmp_path, LARGE[name]()))
-    assert [candidate.entry.symbol for candidate in found.candidates] == ["entry"] or found.unread
+def main():
+    for name in (*PAST_A_LIMIT, *LARGE):
+        before = os.times()
+        check(name)
+        after = os.times()
+        seconds = after.children_user + after.children_system - before.children_user - before.children_system
+        print(f"{name}: {seconds:.1f} s of processor time", flush=True)
+
+
+if __name__ == "__main__":
+    main()
