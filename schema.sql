@@ -153,7 +153,7 @@ CREATE TABLE rivals ( -- The other definitions of a member's template, and why e
     candidate_id TEXT NOT NULL REFERENCES candidates (id),    -- The candidate.
     member_id TEXT NOT NULL REFERENCES assembly_members (id), -- The member.
     pattern TEXT NOT NULL,                      -- The rival's argument pattern.
-    verdict TEXT NOT NULL,                      -- rejected, less_specialized, ambiguous or undecided.
+    verdict TEXT NOT NULL,                      -- rejected, less_specialized, matches, ambiguous or undecided.
     reason TEXT NOT NULL,                       -- The condition that failed, or could not be decided.
     evidence_id TEXT REFERENCES evidence (id),        -- The rival's definition.
     reason_evidence_id TEXT REFERENCES evidence (id), -- The condition.

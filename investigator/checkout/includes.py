@@ -102,7 +102,7 @@ class IncludeFinder:
         if slash and first != ".." and not any(posixpath.basename(f) == first for f in self.tree.folders):
             submodules = tuple(s for s in submodules if not VOCABULARY.paths.api.search(f"{s}/"))
             if submodules:
-                return Absent("submodule_header", f"no such folder here; absent submodules: {', '.join(submodules)}")
+                return Absent("submodule_header", f"may lie in an absent submodule ({', '.join(submodules)})")
             return Absent(
                 "missing_header", "no such folder in the checkout", bool(VOCABULARY.headers.library.search(tail))
             )

@@ -32,6 +32,8 @@ def _rival(ev: Evaluator, cls: Class, chosen: selection.Selection, match: Match)
     site, head = declaration.site, head_of(ev, declaration)
     if match.fits is not False and not any(match is best for best in chosen.best):
         return Rival(site, head, "less_specialized", "it may match too, but a more specialized definition does", site)
+    if match.fits and sum(bool(best.fits) for best in chosen.best) == 1:
+        return Rival(site, head, "matches", "it matches, but the choice is not settled", site)
     if match.fits:
         return Rival(site, head, "ambiguous", "it matches, and no other match is more specialized", site)
     written = declaration.pattern[match.argument] if match.argument < len(declaration.pattern) else None

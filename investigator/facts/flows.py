@@ -10,6 +10,8 @@ from investigator.trace.events import Leaf
 from investigator.trace.terms import Terms, operands, plain, source_name, subterms
 from investigator.trace.walk import acting_class
 
+MAX_NESTED_CONDITIONS = 6  # deeper choices are shown as one expression
+
 
 def derive(context: Context) -> Iterator[Fact]:
     run = context.run
@@ -26,7 +28,7 @@ def derive(context: Context) -> Iterator[Fact]:
     yield from _unknowns(context)
 
 
-def _origins(terms: Terms, leaf: Leaf, value: Term, when: str) -> Iterator[Fact]:
+def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -> Iterator[Fact]:
     """A row per source of one leaf; a value chosen by an `if` gets the rows of each arm."""
     value = plain(value)
     while value.op == "leaf":
@@ -37,11 +39,11 @@ def _origins(terms: Terms, leaf: Leaf, value: Term, when: str) -> Iterator[Fact]
         decided = terms.known(condition)
         is_flag = terms.known(then) is not None and terms.known(otherwise) is not None
         if decided is not None:
-            yield from _origins(terms, leaf, then if decided else otherwise, when)
+            yield from _origins(terms, leaf, then if decided else otherwise, when, depth)
             return
-        if not value.info and not is_flag:
+        if not value.info and not is_flag and depth < MAX_NESTED_CONDITIONS:
             for arm, test in ((then, condition), (otherwise, Term("!", types.BOOL, (condition,)))):
-                yield from _origins(terms, leaf, arm, " && ".join(filter(None, (when, terms.text(test, 3)))))
+                yield from _origins(terms, leaf, arm, " && ".join(filter(None, (when, terms.text(test, 3)))), depth + 1)
             return
     sources = sources_of(terms, value)
     for source in sources:

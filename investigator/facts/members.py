@@ -72,17 +72,32 @@ def _failed_assertions(ev: Evaluator, cls: Class) -> list[Assertion]:
 
 def _built_by(ev: Evaluator, run: Run) -> list[tuple[Type, Site]]:
     """What the kernel itself holds or constructs, not counting what its members do."""
-    found: list[tuple[Type, Site]] = []
-    if isinstance(run.kernel, Class):
-        for info in classes.layout(ev, run.kernel).by_key.values():
-            of = types.bare(info.type)
-            if isinstance(of, Class):
-                classes.bases(ev, of)  # so that a role can be inherited
-            if info.declaration is not None:
-                found.append((types.bare(of.of) if isinstance(of, types.Array) else of, info.declaration.site))
+    found = _held_by(ev, run.kernel) if isinstance(run.kernel, Class) else []
     found += [(event.subject, event.site) for event in run.built if _builder(event) in (run.kernel, None)]
     statics = ((acting_class(e.subject), e) for e in run.edges if e.subject.this is None)
     return found + [(cls, e.site) for cls, e in statics if cls and cls is not run.kernel and _builder(e) is run.kernel]
+
+
+def _held_by(ev: Evaluator, holder: Class, at: Site | None = None) -> list[tuple[Type, Site]]:
+    """The data members of a class, and the blocks inside those that are only tuples or plain structs."""
+    found: list[tuple[Type, Site]] = []
+    for info in classes.layout(ev, holder).by_key.values():
+        of, site = types.bare(info.type), info.declaration.site if info.declaration else at
+        of = types.bare(of.of) if isinstance(of, types.Array) else of
+        if site is None:
+            continue
+        found.append((of, site))
+        if isinstance(of, Class):
+            classes.bases(ev, of)  # so that a role can be inherited
+            if of is not holder and roles.role_of(of) is None and (of.is_tuple or _has_no_methods(ev, of)):
+                found += [held for held in _held_by(ev, of, site) if roles.role_of(held[0]) in BLOCK_ROLES]
+    return found
+
+
+def _has_no_methods(ev: Evaluator, of: Type) -> bool:
+    family = classes.ancestors(ev, of) if isinstance(of, Class) else [of]
+    chosen = [selection.select(ev, a).declaration if isinstance(a, Class) else None for a in family]
+    return all(d and not any(isinstance(m, ir.Function) for m in d.members) for d in chosen)
 
 
 def _builder(event: Event) -> Class | None:
@@ -241,11 +256,12 @@ class MemberFinder:
         extras = [of for of in own if (roles.role_of(of) or (roles.role_by_home(of) if is_vacant else None)) == role]
         jobs: list[Type] = []
         for slot in filled:
-            family = [of for of in own if slot in classes.ancestors(self.ev, of)]
+            family = [of for of in own if slot in classes.ancestors(self.ev, of) or of.template is slot]
             selected = [
                 of for of in own
                 if roles.role_of(of) in (role, None) and any(
-                    outer is not self.run.kernel and (outer is slot or slot in outer.args) for outer in of.named_through
+                    outer is not self.run.kernel and (outer is slot or slot in outer.args)
+                    for outer in filter(None, (*of.named_through, of.template.primary.scope.owner))
                 )
             ]  # fmt: skip
             extras = [of for of in extras if not self._holds(of, slot) and not self._builds(of, slot)]
@@ -273,10 +289,7 @@ class MemberFinder:
 
     def _is_tag(self, of: Type) -> bool:
         """Whether a class has no methods, so that it cannot be doing a job itself."""
-        family = classes.ancestors(self.ev, of) if isinstance(of, Class) else [of]
-        chosen = [selection.select(self.ev, a).declaration if isinstance(a, Class) else None for a in family]
-        has_failed = isinstance(of, Class) and bool(_failed_assertions(self.ev, of))
-        return not has_failed and all(d and not any(isinstance(m, ir.Function) for m in d.members) for d in chosen)
+        return isinstance(of, Class) and _has_no_methods(self.ev, of) and not _failed_assertions(self.ev, of)
 
     def _builds(self, outer: Type, inner: Type) -> bool:
         return inner in types.parts_of(outer) and any(
@@ -300,7 +313,8 @@ class MemberFinder:
         return self._adapted(inner[0], role) if len(inner) == 1 else of
 
     def _add_policy(self, mmad: Type, used_at: Site, kernel_site: Site) -> None:
-        first = next(iter(types.parts_of(mmad)), None)
+        family = classes.ancestors(self.ev, mmad) if isinstance(mmad, Class) else [mmad]
+        first = next((part for of in family for part in types.parts_of(of)[:1]), None)
         if isinstance(mmad, Opaque) and (first is None or "{}" in mmad.name):
             self._open(POLICY, "", "it depends on BlockMmad, which is not settled", used_at)
         elif isinstance(first, Class | Opaque):

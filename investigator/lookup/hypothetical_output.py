@@ -17,7 +17,7 @@ def resolution_tree(resolution: Resolution) -> Node:
     bindings = [Node("binds", f"{name} = {value}") for name, value in (choice.bindings if choice else ())]
     if resolution.status == "resolved" and resolution.site is None:
         children = [Node("would select", "nothing", "it is no class of the checkout")]
-    elif resolution.status == "resolved":
+    elif resolution.specialization:
         children = [_node("would select", resolution.specialization, resolution.site, *bindings)]
     else:
         children = [_node(resolution.status, resolution.reason, resolution.site)]

@@ -175,7 +175,7 @@ class Rival(Row, frozen=True):
     """A definition of the same template that was not chosen."""
 
     pattern: str
-    verdict: Literal["rejected", "less_specialized", "ambiguous", "undecided"]
+    verdict: Literal["rejected", "less_specialized", "matches", "ambiguous", "undecided"]
     reason: str
     source_ref: str | None
     reason_ref: str | None

@@ -159,7 +159,7 @@ def call_overloads(
 ) -> Any:
     found = callee.overloads
     explicit = callee.template_args
-    if (ev.constant or ev.unevaluated) and _is_dependent(explicit, args):
+    if (ev.constant or ev.unevaluated) and is_dependent(explicit, args):
         parts = (
             ev.opaque(found.name, explicit),
             *(expressions.as_argument(ev, a) for a in args if not isinstance(a, Braced)),
@@ -199,7 +199,7 @@ def call_overloads(
     return outside(ev, found.builtin or found.name, explicit, [*filter(None, [callee.this]), *args], site)
 
 
-def _is_dependent(explicit: tuple[Type, ...] | None, args: list[Any]) -> bool:
+def is_dependent(explicit: tuple[Type, ...] | None, args: list[Any]) -> bool:
     flags = types.flags_of(explicit or ())
     for value in args:
         flags |= value.flags if isinstance(value, Type) else getattr(value, "type", types.VOID).flags

@@ -29,6 +29,7 @@ from investigator.semantics.values import NOTHING, Braced, Place, Term, number, 
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 
+MAX_ARGUMENT_DEPTH = 20  # of an undecided argument that is kept as an expression; terms share their parts
 STRING = types.pointer(types.qualified(types.SCALARS["char"], True))
 
 
@@ -178,7 +179,7 @@ def _template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tu
     )
 
 
-def as_argument(ev: Evaluator, value: Any) -> Type:
+def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
     """A value as a template argument."""
     if isinstance(value, Type):
         return value
@@ -196,17 +197,23 @@ def as_argument(ev: Evaluator, value: Any) -> Type:
     if term.op == "external":
         return term.info  # type: ignore[no-any-return]
     if term.op == "cast":
-        return as_argument(ev, term.args[0])
+        return as_argument(ev, term.args[0], depth)
     if term.op == "function" and isinstance(term.info, Callee):
         return as_argument(ev, term.info)
     if objects.is_integral_constant(term.type):
         return term.type.args[1]  # type: ignore[attr-defined, no-any-return]
-    parts = [as_argument(ev, part) for part in term.args]
-    if term.op == "call":
+    is_too_deep = depth > MAX_ARGUMENT_DEPTH
+    parts = [] if is_too_deep else [as_argument(ev, part, depth + len(term.args)) for part in term.args]
+    if term.op == "call" and not is_too_deep:
         named = ev.opaque(term.info.name.replace("{}", "construct"), term.info.template_args or None, VAGUE)
         parts, text = [named, *parts], "{}(" + ", ".join(["{}"] * len(parts)) + ")"
     elif term.op == "unknown" or not parts:
-        return ev.opaque("?", None, VAGUE | types.UNSURE, f"a value is not a known constant: {term.info or term.op}")
+        return ev.opaque(
+            "?",
+            None,
+            VAGUE | types.UNSURE,
+            f"a value is not a known constant: {term.info if isinstance(term.info, str) else term.op}",
+        )
     else:
         text = {1: f"{term.op}({{}})", 2: f"({{}} {term.op} {{}})"}.get(
             len(parts), f"{term.op}({', '.join(['{}'] * len(parts))})"
@@ -317,10 +324,8 @@ def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
             return types.qualified(value.type, False, value.space)
         return of if value.temporary or isinstance(node.operand, ir.Name) else types.reference(of)
     term = rvalue(ev, value)
-    if term.type is types.UNKNOWN or term.type.flags & DEPENDENT:
-        described = as_argument(ev, term)
-        if described.flags & DEPENDENT or _mentions_pattern(ev, node.operand, scope):
-            return ev.opaque("decltype({})", (described,), DEPENDENT)
+    if (term.type is types.UNKNOWN or term.type.flags & DEPENDENT) and _mentions_pattern(ev, node.operand, scope):
+        return ev.opaque("decltype({})", (as_argument(ev, term),), DEPENDENT)
     return term.type
 
 

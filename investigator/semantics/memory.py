@@ -80,7 +80,7 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     return found
 
 
-def _part(whole: Term, key: str, of: Type) -> Term:
+def _part(whole: Term, key: str, of: Type, seen: dict[Term, Term] | None = None) -> Term:
     if whole.op == "aggregate":
         return whole.args[whole.info.index(key)] if key in whole.info else _part(whole.args[-1], key, of)
     if whole.op == "zero":
@@ -88,7 +88,11 @@ def _part(whole: Term, key: str, of: Type) -> Term:
     if whole.op == "uninitialized":
         return Term("uninitialized", of)
     if whole.op == "select":
-        return select(whole.args[0], _part(whole.args[1], key, of), _part(whole.args[2], key, of), whole.info)
+        seen = {} if seen is None else seen
+        if whole not in seen:
+            then, otherwise = (_part(arm, key, of, seen) for arm in whole.args[1:])
+            seen[whole] = select(whole.args[0], then, otherwise, whole.info)
+        return seen[whole]
     return Term("field", of, (whole,), key)
 
 

@@ -43,10 +43,13 @@ def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
     if ev.constant:
-        if left.const is not None and bool(left.const) == (op == "||"):
-            _substitute_only(ev, right_node, scope)
+        is_settled = left.const is not None and bool(left.const) == (op == "||")
+        if is_settled and not calls.is_dependent(None, [_substitute_only(ev, right_node, scope)]):
             return number(int(op == "||"), types.BOOL)
         right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
+        if calls.is_dependent(None, [left, right]):
+            parts = (expressions.as_argument(ev, left), expressions.as_argument(ev, right))
+            return Term("external", types.BOOL, (), ev.opaque(f"{{}} {op} {{}}", parts, types.DEPENDENT))
     else:
         condition = left if op == "&&" else negated(left)
         guard = memory.enter(ev, condition, site)
@@ -58,10 +61,9 @@ def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Sco
     return logical(op, left, right)
 
 
-def _substitute_only(ev: Evaluator, skipped: ir.Node, scope: Scope) -> None:
+def _substitute_only(ev: Evaluator, skipped: ir.Node, scope: Scope) -> Any:
     """An operand that is not evaluated must still be well-formed, or substitution fails."""
-    if ev.frame.function is None:
-        expressions.unevaluated(ev, skipped, scope)
+    return expressions.unevaluated(ev, skipped, scope) if ev.frame.function is None else None
 
 
 def logical(op: str, left: Term, right: Term) -> Term:

@@ -47,7 +47,9 @@ def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any
             return ev.opaque("{}<" + ", ".join(["{}"] * len(args)) + ">", (entity, *args), VAGUE)
         is_vague = entity.is_vague or VOCABULARY.sdk.computed.search(entity.name)
         return ev.opaque(entity.name, args, VAGUE if is_vague else 0, entity.reason, entity.site)
-    raise IllFormedError("a name that is not a template has template arguments", site, "not-a-template")
+    raise IllFormedError(
+        f"{getattr(entity, 'name', 'the name')} is not a template, but has template arguments", site, "not-a-template"
+    )
 
 
 def _instantiate(ev: Evaluator, template: Template, args: tuple[Type, ...], site: Site) -> Any:

@@ -70,10 +70,11 @@ class _Checker:
                 for events in (trace.outside, *trace.runs.values())
                 for event in events.edges
             )
-            yield from self._walk(trace)
-            for candidate in candidates:
-                yield from self._members(candidate)
-                yield from self._fields(candidate)
+            found = [d for each in candidates for d in (*self._members(each), *self._fields(each))]
+            yield from found
+            # What goes wrong in the walk after one of these only follows from it.
+            if not any(d.code in ("no-viable-specialization", "unrouted-copy") for d in found):
+                yield from self._walk(trace)
         yield from self._names()
 
     def _instances(self, walked: set[ir.Node]) -> Iterator[FunctionInstance]:

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from investigator.errors import InvestigatorError
+from investigator.facts.choices import head_of
 from investigator.facts.members import MemberFinder, rejection
 from investigator.findings import Build, Resolution, Site
-from investigator.semantics import classes, expressions, types
+from investigator.semantics import classes, expressions, selection, types
 from investigator.semantics.scopes import Namespace, Scope, Template
 from investigator.semantics.state import SILENT, Assertion, Evaluator, IllFormedError, LimitError
 from investigator.survey.sources import Sources
@@ -40,13 +41,15 @@ def resolve_type(source_root: Path, build: Build, text: str, file: str) -> Resol
             if not isinstance(of, types.Class | types.Opaque):
                 return Resolution("resolved", types.show(found), "", None, "", None, ())
             member = MemberFinder.lone(ev, of, Site(file, 1), preprocessed.may_hold_rivals)
+            selected = selection.select(ev, of).declaration if isinstance(of, types.Class) else None
             tripped = tuple(rejection(assertion) for assertion in _tripped(ev, of))
         except (IllFormedError, LimitError, RecursionError) as error:
             return Resolution("unknown", text, "", None, getattr(error, "reason", None) or str(error), None, ())
     choice = member.choices[0] if member.choices else None
-    return Resolution(
-        member.status, types.show(found), member.specialization, member.site, member.reason, choice, tripped
-    )
+    head, site = member.specialization, member.site
+    if tripped and selected is not None and selected.pattern and not preprocessed.may_hold_rivals:
+        head, site = head_of(ev, selected), selected.site
+    return Resolution(member.status, types.show(found), head, site, member.reason, choice, tripped)
 
 
 def _tripped(ev: Evaluator, of: types.Type) -> list[Assertion]:

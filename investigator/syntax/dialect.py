@@ -18,6 +18,8 @@ _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_m
 _DROPPED = frozenset(VOCABULARY.dialect.dropped)
 _NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _QUALIFIED_TYPE = r"(?:const|alignas\(\w+\))\s[\w\s:*&()]+|[\w\s:]+[*&][*&\s]*"
+_BUILTIN = r"(?:u?int\d+_t|int|long|unsigned|float|double|size_t|bool|char|short)\b"
+_LONE_NAME = r"\s*(?:::)?[A-Za-z_][\w:]*(?:<[\w\s:,<>]*>[\w:]*)?\s*"
 _PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"
 
 
@@ -62,6 +64,8 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         (":", r"(\b(?:u?int\d+_t|unsigned|int)\s*)(?=:\s*\d+\s*;)", rf"\1 {PADDING} "),
         ("template", r"\b(?:extern\s+)?template\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;", _newlines),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
+        # `(A) - B * C` would come back as a cast of `-B`
+        (")", rf"\((?<![\w>]\()(?!{_BUILTIN})({_LONE_NAME})\)(?=\s*(?:&&|[-+*&][\s(])|[-+][\w(])", r"((\1))"),
     ]
 ]
 

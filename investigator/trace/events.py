@@ -58,6 +58,7 @@ class Run(Events):
     used_at: Site | None = None
     call: Event | None = None  # the first call of one of its methods; None if it is only named or built
     params: Class | None = None
+    converts_params: bool = False  # the kernel makes its Params itself, from other arguments
     may_take_params: bool = False  # it was given something whose type is not settled
     params_cell: Cell | None = None
     leaves: list[Leaf] = field(default_factory=list)

@@ -188,6 +188,7 @@ class _Finder(Observer):
         self.found = Launches()
         self.instantiated: list[FunctionInstance] = []
         self._counts: dict[Function, int] = {}
+        self._searched: set[Term] = set()
         self._leads: dict[Any, bool] = {}
 
     def walk(self, instance: FunctionInstance, this: Place | None) -> None:
@@ -237,8 +238,9 @@ class _Finder(Observer):
     def note_functions(self, value: Term) -> None:
         """A host template whose address is stored is instantiated, so its launches count."""
         if value.op in ("aggregate", "select") or (value.op == "call" and value.info.name == "{}"):
-            for part in value.args:
+            for part in value.args if value not in self._searched else ():
                 self.note_functions(part)
+            self._searched.add(value)
         elif value.op == "function" and isinstance(value.info, Callee) and value.info.template_args:
             for function in value.info.overloads.functions:
                 if not is_entry(function.declaration) and function.owner is None:

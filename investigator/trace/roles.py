@@ -6,7 +6,7 @@ from typing import cast
 from investigator.findings import Role
 from investigator.semantics.scopes import Template
 from investigator.semantics.templates import positional
-from investigator.semantics.types import Class, Opaque, Pack, Type
+from investigator.semantics.types import Class, Opaque, Pack, Type, bare
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
@@ -87,7 +87,7 @@ def slots(kernel: Class) -> list[tuple[Role, Type]]:
             if isinstance(argument, Class) and is_tuple
             else (argument,)
         )
-        for item in items:
+        for item in map(bare, items):
             role = _job(item, slot, items)
             if role is not None and not hasattr(item, "value"):
                 found.append((role, item))

@@ -76,6 +76,7 @@ class Terms:
         self._leaves: dict[Term, frozenset[str]] = {}
         self._texts: dict[Term, tuple[str, int]] = {}
         self._known: dict[Term, float | None] = {}
+        self._held: dict[Term, list[str]] = {}
         self._when: dict[Guard, str] = {}
         self._dead: dict[Guard, bool] = {}
 
@@ -96,7 +97,9 @@ class Terms:
         if term.op == "leaf":
             return [term.info]
         if term.op == "select":
-            return self.held(term.args[1]) + self.held(term.args[2])
+            if term not in self._held:
+                self._held[term] = list(dict.fromkeys(self.held(term.args[1]) + self.held(term.args[2])))
+            return self._held[term]
         return self.held(term.args[0]) if term.op in ("carried", "changed") else []
 
     def known(self, term: Term) -> float | None:

@@ -50,7 +50,8 @@ class Recorder(Observer):
         self.ev, self.trace, self.core = ev, trace, core
         self.events: Events = trace.outside
         self._open: list[tuple[Frame, Events, set[Any]]] = []
-
+        self._awaits_params = False  # the open kernel was entered without them
+        self._provisional: dict[tuple[Type | None, str], Leaf] = {}  # shown to a static method, such as a check
         self._undeclared: dict[str, str] = {}
         self._calls: dict[Frame, tuple[Event, int]] = {}
 
@@ -76,7 +77,9 @@ class Recorder(Observer):
             is_first = run.call is None or (run.call.guard.dead and not self.ev.guard.dead)
             if is_first and frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
                 self._calls[frame] = (self._event(frame, frame.site), len(run.built) + len(run.edges))
-            self._take_params(run, owner, args)
+            self._awaits_params = not self._take_params(run, owner, args)
+        elif self._awaits_params and isinstance(self.events, Run) and owner is not None and owner is self.events.kernel:
+            self._awaits_params = not self._take_params(self.events, owner, args, is_inner=True)
         if self.events.reads and self.events.reads[-1].frame is frame.caller:
             self._forget_outputs(frame.function, args)
         if role is not None or not self._open or (frame.this is None and owner is not None):
@@ -108,23 +111,27 @@ class Recorder(Observer):
                 self._open[-1][2].add(CORE)
             _, self.events, self.ev.notes = self._open.pop()
 
-    def _take_params(self, run: Run, kernel: Class, args: list[Place]) -> None:
+    def _take_params(self, run: Run, kernel: Class, args: list[Place], *, is_inner: bool = False) -> bool:
         try:
             wanted = classes.member(self.ev, kernel, "Params")
         except IllFormedError:
             wanted = None
         held = [place for place in map(_pointee, args) if isinstance(place.type, Class)]
         given = next((p for p in held if p.type is wanted), None)
+        if is_inner and (given is None or (run.params_cell not in (None, given.cell) and not run.converts_params)):
+            return False
         if given is None and not isinstance(wanted, Class):
             given = next(
                 (p for p in held if isinstance(p.type, Class) and p.type.template.name.endswith("Params")), None
             )
         if given is None or not isinstance(given.type, Class):
             run.may_take_params |= any(types.is_vague(place.type) for place in args) and not isinstance(wanted, Class)
-            return
+            return False
+        run.converts_params |= is_inner
         if given.cell is not run.params_cell or not self.ev.guard.dead:
             run.params, run.params_cell = given.type, given.cell
             self._tag(run, given.cell, given.type, "", None)
+        return True
 
     def _tag(self, run: Run, cell: Cell, of: Type, path: str, declared_at: Site | None) -> None:
         of = types.bare(of)
@@ -145,9 +152,15 @@ class Recorder(Observer):
                 )
             return
         value = memory.load(self.ev, cell)
+        is_static = self._open[-1][0].this is None
+        earlier = None if is_static else self._provisional.pop((run.kernel, path), None)
         if cell.is_leaf and value.op == "leaf" and value.info == path and run.leaves:
             return
+        if earlier is not None:
+            run.leaves[:] = [leaf for leaf in run.leaves if leaf is not earlier]
         run.leaves.append(Leaf(path, of, declared_at, value, cell.site, self.ev.guard))
+        if is_static:
+            self._provisional[run.kernel, path] = run.leaves[-1]
         cell.name, cell.leaves, cell.fields, cell.is_fixed = path, (path,), None, False
         cell.is_leaf = True
         cell.value, cell.loop = Term("leaf", of, (value,), path), self.ev.loop

@@ -28,6 +28,7 @@ def test_a_made_up_type_is_resolved_and_labelled(root, file):
 def test_a_tripped_assertion_and_a_rejected_rival_have_their_lines(root):
     (tree,) = answer(root, "resolve", BLOCK.format(TILED, "float"), "--in", ENTRY)
     assert [(node["path"], node["line"]) for node in below(tree, "would trip")] == [(MMAD, 15)]
+    assert [(node["path"], node["line"]) for node in below(tree, "would select")] == [(MMAD, 6)]
     (tree,) = answer(root, "resolve", BLOCK.format("int", "half"), "--in", ENTRY)
     assert below(tree, "would select") == []
     assert [(node["path"], node["children"][0]["kind"]) for node in below(tree, "rival")] == [(MMAD, "rejected")]
@@ -68,6 +69,7 @@ def test_instantiations_that_fail_alike_give_one_message(root):
     rows = answer(root, "check", own_wrapper(root, (TILED, "int")), status=1)
     errors = cells([row for row in rows if row["severity"] == "error"], "code", "message", "line")
     assert len(errors) == len(set(errors))
+    assert {code for code, _, _ in errors} == {"no-viable-specialization"}
     assert ("detail", "no-viable-specialization", f"ops-tensor/{MMAD}") in cells(rows, "severity", "code", "path")
 
 
