@@ -62,6 +62,12 @@ def test_use_that_settles_no_unit(tmp_path, body):
     assert unit_of(candidate_of(tmp_path, body)) is None
 
 
+@pytest.mark.parametrize(("dividend", "drives"), [("k", "tail"), ("at", "tile")])
+def test_only_the_remainder_of_a_whole_extent_is_a_tail(tmp_path, dividend, drives):
+    body = f"for (int64_t at = 0; at < k; at += 16) if ({dividend} % p.x == 0) block(gm);"
+    assert [use.drives for use in uses_of(candidate_of(tmp_path, body))] == [drives]
+
+
 def test_contradictory_evidence_gives_no_unit_and_says_so(tmp_path):
     candidate = candidate_of(tmp_path, "if (AscendC::GetBlockIdx() < p.x) " + SLICE.format(at=0, size="p.x"))
     assert unit_of(candidate) is None

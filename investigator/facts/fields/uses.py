@@ -197,7 +197,8 @@ class _Finder:
         if self.dimensions.marks(divisor) & CORE or (not is_extent and self._is_of_core(dividend)):
             self._note(divisor, "core_split", term, event)
         elif is_extent:
-            self._note(divisor, "tail" if is_remainder else "tile", term, event)
+            is_tail = is_remainder and plain(dividend).op not in ("carried", "*")  # not a running position
+            self._note(divisor, "tail" if is_tail else "tile", term, event)
         elif is_remainder:
             self._note(divisor, "offset", term, event)
         if is_extent and not is_remainder and plain(dividend).op == "leaf":
