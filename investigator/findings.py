@@ -71,7 +71,7 @@ class Rival(Record, frozen=True):
 
     site: Site
     pattern: str
-    verdict: Literal["rejected", "less_specialized", "ambiguous", "undecided"]
+    verdict: Literal["rejected", "less_specialized", "matches", "ambiguous", "undecided"]
     reason: str
     reason_site: Site
 
