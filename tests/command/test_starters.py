@@ -1,7 +1,9 @@
 """`investigate demo` and `investigate brief`."""
 
+import re
+
 import pytest
-from projects import demo_project, export_of, snapshot, write
+from projects import REPOSITORY, demo_project, export_of, snapshot, write
 from typer.testing import CliRunner
 
 from investigator.checkout.project import BRIEF_NAME
@@ -66,3 +68,11 @@ def test_the_starter_brief_runs_as_it_is(call, tmp_path):
     advice = call("brief --operator mm").rpartition("run: investigate ")[2]
     assert advice == f"--operator mm --brief operators/mm/docs/blaze/{BRIEF_NAME}\n"
     assert "P1: found" in call(f"{advice} --allow-unverified")
+
+
+def test_the_readmes_excerpt_is_in_the_demos_report(call, tmp_path):
+    call("demo")
+    report = next(tmp_path.rglob("blaze-investigation-report.md")).read_text(encoding="utf-8")
+    unlinked = re.sub(r"\[([^\]]+)\]\[E-\w+\]", r"\1", report)
+    excerpt = re.search(r"^\| Role \|.*?\n\n", (REPOSITORY / "README.md").read_text(encoding="utf-8"), re.M | re.S)
+    assert excerpt[0].rstrip() in unlinked
