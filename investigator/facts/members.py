@@ -165,6 +165,9 @@ class MemberFinder:
                 (cause and cause.site) or used_at,
             )
             return
+        if of.template.is_prelude:
+            self._open(role, of.template.qualified_name, "it is defined outside the checkout", used_at)
+            return
         chosen, template = selection.select(ev, of), of.template
         name, primary = template.qualified_name, template.primary.declaration.site
         choices = (choice_of(ev, of),) if template.parameters is not None else ()

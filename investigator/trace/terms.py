@@ -60,6 +60,8 @@ def source_name(term: Term) -> str | None:
         return whole and whole + ("" if term.info[0] == "[" else ".") + str(term.info)
     if term.op == "load" and isinstance(term.type, types.Class | types.Opaque | types.Array):
         pointer, name = term.args[0], term.info
+        if any(inner.op == "leaf" for inner in subterms(pointer)):
+            return None  # what the kernel loads through Params is data, not an argument
         while name is None and pointer.op in ("cast", "carried"):
             pointer, name = pointer.args[0], pointer.info if pointer.op == "cast" else None
         roots = [
