@@ -23,7 +23,7 @@ from investigator.semantics import (
     types,
 )
 from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads, Scope, Template
-from investigator.semantics.state import EFFECT, HANDLERS, Evaluator, IllFormedError
+from investigator.semantics.state import EFFECT, HANDLERS, MAX_OPEN_OVERLOADS, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
 from investigator.semantics.values import Braced, CallInfo, Place, Term, alternatives, unknown
 from investigator.syntax import ir
@@ -186,9 +186,15 @@ def call_overloads(
                 site,
                 chosen,
             )
-        return _either(
-            ev, [lambda i=i: invocation.invoke(ev, i, callee.this, args, site) for i in chosen], site, is_undecided=True
-        )
+        if ev.open_overloads < MAX_OPEN_OVERLOADS:
+            ev.open_overloads += 1
+            try:
+                options = [lambda i=i: invocation.invoke(ev, i, callee.this, args, site) for i in chosen]
+                return _either(ev, options, site, is_undecided=True)
+            finally:
+                ev.open_overloads -= 1
+        ev.trouble(f"past the limit of {MAX_OPEN_OVERLOADS} nested calls whose overload is undecided", site)
+        return unknown("the overload is undecided")
     elif not found.builtin:
         name = found.functions[0].qualified_name if found.functions else found.name
         reason = f"no overload of {name} takes these arguments"

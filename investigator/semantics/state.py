@@ -15,6 +15,7 @@ from investigator.syntax import ir
 
 MAX_DEPTH = 256  # of nested template instantiations
 MAX_CALL_DEPTH = 100
+MAX_OPEN_OVERLOADS = 3  # each level multiplies the walk
 MAX_STEPS = 400_000  # statements, instantiations and objects in one walk
 MAX_CONSTANT_ITERATIONS = 10_000
 
@@ -106,6 +107,7 @@ class Evaluator:
         self.opaques: dict[Any, Opaque] = {}
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
+        self.open_overloads = 0  # the calls being walked once for each overload that they may reach
         self.core = 1
         self.steps = 0
         self.depth = 0

@@ -11,7 +11,7 @@ from investigator.facts.members import MemberFinder, kernel_runs
 from investigator.findings import Entry, Gap, Instantiation, Member, Role, Site, Unknown, WitnessKind
 from investigator.semantics import overloads, templates, types
 from investigator.semantics.scopes import Function, FunctionInstance
-from investigator.semantics.state import Evaluator, IllFormedError, LimitError
+from investigator.semantics.state import SILENT, Evaluator, IllFormedError, LimitError
 from investigator.semantics.values import Term
 from investigator.survey.candidates import Draft, ForeignLaunch, without_redundant_conditions
 from investigator.survey.sources import Sources
@@ -69,6 +69,7 @@ class OpenUnit:
 
 def stand_in(ev: Evaluator, function: Function) -> FunctionInstance | None:
     """The function with an undecided argument for each template parameter; None if that is ill-formed."""
+    ev.begin(SILENT)
     bound: dict[str, Any] = {}
     for index, parameter in enumerate(function.declaration.template or ()):
         argument = ev.undecided(parameter.name, f"{parameter.name} is a template parameter")

@@ -91,6 +91,8 @@ def _exit_with_parent() -> None:
 def _run(job: Job, sources: Sources | None = None) -> bytes:
     sources = sources or _sources
     assert sources is not None
+    if job.kind == "unit":
+        gc.collect(1)  # the last unit's evaluator is garbage now, and everything older is shared IR
     try:
         result = (
             catalogue_header(sources, job.path)
@@ -101,8 +103,6 @@ def _run(job: Job, sources: Sources | None = None) -> bytes:
         result = JobResult(
             unread=[Unread("unreadable_file", job.path, internal_failure(error))], consulted=sources.tree.files
         )
-    if job.kind == "unit":
-        gc.collect(1)  # the unit's evaluator is garbage now, and everything older is shared IR
     return pickle.dumps(result)
 
 
