@@ -44,10 +44,10 @@ def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
     if ev.constant:
         is_settled = left.const is not None and bool(left.const) == (op == "||")
-        if is_settled and not calls.is_dependent(None, [_substitute_only(ev, right_node, scope)]):
+        if is_settled and not _names_a_pattern(_substitute_only(ev, right_node, scope)):
             return number(int(op == "||"), types.BOOL)
         right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
-        if calls.is_dependent(None, [left, right]):
+        if _names_a_pattern(left) or _names_a_pattern(right):
             parts = (expressions.as_argument(ev, left), expressions.as_argument(ev, right))
             return Term("external", types.BOOL, (), ev.opaque(f"{{}} {op} {{}}", parts, types.DEPENDENT))
     else:
@@ -59,6 +59,12 @@ def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Sco
             if writes := memory.leave(ev, guard):
                 memory.merge(ev, condition, writes, {})
     return logical(op, left, right)
+
+
+def _names_a_pattern(value: Any, depth: int = 8) -> bool:
+    """Whether a constant operand still holds a specialization's own parameters."""
+    inner = value.args if depth > 0 and isinstance(value, Term) and value.const is None else ()
+    return calls.is_dependent(None, [value]) or any(_names_a_pattern(part, depth - len(inner)) for part in inner)
 
 
 def _substitute_only(ev: Evaluator, skipped: ir.Node, scope: Scope) -> Any:
