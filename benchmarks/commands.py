@@ -5,14 +5,12 @@
 The `sqlite-utils` command, the yardstick for the lookups, is timed too if it is on PATH.
 """
 
-import argparse
 import json
-import shlex
 import shutil
 import tempfile
 from pathlib import Path
 
-from measure import EXPORT, INVESTIGATE, measure, median, print_table
+from measure import EXPORT, INVESTIGATE, compare_inputs, measure, median
 
 SQL = "SELECT * FROM assemblies"
 BRIEF = "demand_partitions:\n  - {id: P1, topology: basic, numeric: mx}\n"
@@ -51,19 +49,10 @@ def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dic
     return cells | {"a new brief, warm": f"{measure(briefed, cache).seconds:.2f}"}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("projects", nargs="+", metavar="NAME=PROJECT_ROOT [FLAG...]")
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
-    columns = {}
-    for project in arguments.projects:
-        name, _, rest = project.partition("=")
-        root, *flags = shlex.split(rest)
-        with tempfile.TemporaryDirectory() as scratch:
-            columns[name] = time_commands(Path(root), flags, arguments.runs, Path(scratch))
-    print_table(columns)
+def time_project(root: Path, flags: list[str], runs: int) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return time_commands(root, flags, runs, Path(scratch))
 
 
 if __name__ == "__main__":
-    main()
+    compare_inputs(__doc__, time_project)

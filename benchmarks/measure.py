@@ -1,11 +1,13 @@
 """Time a whole process, and find the peak of its memory summed over its children."""
 
+import argparse
 import os
+import shlex
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,6 +56,20 @@ def _resident(process: psutil.Process) -> int:
 
 def median(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def compare_inputs(description: str, time_one: Callable[[Path, list[str], int], dict[str, object]]) -> None:
+    """Read `NAME=PATH [FLAG...]` arguments, and print a column for each."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("inputs", nargs="+", metavar="NAME=PATH [FLAG...]")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    columns = {}
+    for text in arguments.inputs:
+        name, _, rest = text.partition("=")
+        path, *flags = shlex.split(rest)
+        columns[name] = time_one(Path(path), flags, arguments.runs)
+    print_table(columns)
 
 
 def print_table(rows: dict[str, dict[str, object]]) -> None:

@@ -6,9 +6,7 @@ Each PATH is copied first, and the peers get only its C++ files. Both peers must
 counts only if its answer is right: a peer's index is not empty, and each warm export equals a cold one.
 """
 
-import argparse
 import json
-import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -16,7 +14,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from measure import EXPORT, INVESTIGATE, Cost, measure, median, print_table
+from measure import EXPORT, INVESTIGATE, Cost, compare_inputs, measure, median
 
 from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from investigator.vocabulary import VOCABULARY
@@ -122,18 +120,5 @@ def compare(source: Path, flags: list[str], runs: int) -> dict[str, object]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpora", nargs="+", metavar="NAME=PATH [FLAG...]")
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
-    columns = {}
-    for corpus in arguments.corpora:
-        name, _, rest = corpus.partition("=")
-        path, *flags = shlex.split(rest)
-        columns[name] = compare(Path(path), flags, arguments.runs)
-    print_table(columns)
-
-
 if __name__ == "__main__":
-    main()
+    compare_inputs(__doc__, compare)

@@ -43,7 +43,13 @@ class CacheEntry:
     def __init__(self, tree: SourceTree, *key: object) -> None:
         self._tree = tree
         pages = [(path, tree.digest(path)) for path in tree.with_suffix((".md",)) if path.startswith("docs/")]
-        listing = (sorted(tree.files), sorted(tree.folders), sorted(tree.links.items()), tree.skipped, tree.absent_submodules)
+        listing = (
+            sorted(tree.files),
+            sorted(tree.folders),
+            sorted(tree.links.items()),
+            tree.skipped,
+            tree.absent_submodules,
+        )
         digest = hashlib.blake2b(_product_digest() + ascii((key, listing, pages)).encode(), digest_size=20)
         self._file = user_cache_path("blaze-investigator") / digest.hexdigest()
 

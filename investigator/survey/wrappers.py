@@ -1,12 +1,15 @@
 """The user's own files, read against the checkout without becoming part of it."""
 
 import os
+import re
 from pathlib import Path
 
 from investigator.checkout.includes import Absent, IncludeFinder
 from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, SourceTree
 from investigator.errors import InvestigatorError
 
+_NOWHERE = "(wrapper)/file"  # an includer that is equally far from every header
+_QUOTED_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+/[^"\n]+)"', re.MULTILINE)
 _COPIES = ("include/blaze/", "include/tensor_api/")  # an operator's read-only copies: the checkout's are used
 
 
@@ -22,11 +25,24 @@ class WrapperFinder(IncludeFinder):
             if copy is None or beside.is_relative_to(self.tree.root):
                 return name_of(self.tree, beside)
             text = copy + beside.as_posix().rpartition(copy)[2]
-        found = super().find("(wrapper)/file", text, angled, False)
+        found = super().find(_NOWHERE, text, angled, False)
+        if isinstance(found, Absent) and found.kind == "ambiguous_header":
+            fitting = {path for root in self._needed_roots(includer) if (path := self._at(root, text))}
+            if len(fitting) == 1:
+                return fitting.pop()
         if isinstance(found, Absent) and found.kind != "sdk_header" and not text.startswith("blaze/"):
             above = (folder / root / text for folder in Path(includer).parents[:3] for root in ("", "include"))
             return next((name_of(self.tree, path) for path in above if path.is_file() and not found.is_library), found)
         return found
+
+    def _needed_roots(self, includer: str) -> set[str]:
+        """The include roots without which the file's unambiguous includes would not be found."""
+        roots = set()
+        for text in _QUOTED_INCLUDE.findall(self.tree.text(includer)):
+            found = super().find(_NOWHERE, text, False, False)
+            if isinstance(found, str) and not (Path(includer).parent / text).is_file():
+                roots.add(self.root_of(_NOWHERE, text, found))
+        return roots - {""}
 
 
 def name_of(tree: SourceTree, path: Path) -> str:

@@ -49,6 +49,12 @@ def test_an_include_root_settles_a_header_that_two_folders_have(root):
     file = write(root / "mine.h", '#include "block/twin.h"\n')
     assert cells(answer(root, "check", file), "code") == ["undecided"]
     assert answer(root, "check", file, "-I", "two") == []
+    write(root / "ops-tensor/two/kernel/only.h")
+    write(file, '#include "block/twin.h"\n#include "kernel/only.h"\n')
+    assert answer(root, "check", file) == []
+    write(root / "ops-tensor/one/kernel/other.h")
+    write(file, '#include "block/twin.h"\n#include "kernel/only.h"\n#include "kernel/other.h"\n')
+    assert cells(answer(root, "check", file), "code") == ["undecided"]
 
 
 def test_a_sound_wrapper_passes_with_its_notes(root):
