@@ -12,6 +12,7 @@ from msgspec import structs
 
 from investigator import findings
 from investigator.findings import Candidate, Choice, Entry, Fact, Gap, Instantiation, Member, Site, WitnessKind
+from investigator.syntax.operators import OPPOSITE
 
 _LISTS: dict[type[Fact], str] = {
     findings.Call: "calls",
@@ -145,12 +146,25 @@ def without_redundant_conditions(facts: list[Fact]) -> list[Fact]:
     for fact, whens in conditions.items():
         live = [when for when in whens if "never: " not in when] or list(whens)[:1]
         if "" not in whens and len(live) > 1:
-            sets = {when: set(when.split(" && ")) for when in live}
+            live += _across_opposites(live)
+            sets = {when: set(when.split(" && ")) - {""} for when in live}
             live = [when for when in live if not any(other < sets[when] for other in sets.values())]
             if len(live) > MAX_ALTERNATIVE_CONDITIONS:
                 live = [" && ".join(part for part in live[0].split(" && ") if all(part in s for s in sets.values()))]
         merged.append(fact if "" in whens else structs.replace(fact, when=" || ".join(live)))
     return merged
+
+
+def _across_opposites(whens: list[str]) -> list[str]:
+    """What two conditions share, if they end in a comparison and its opposite."""
+    found = []
+    for when in whens:
+        outer, joint, last = when.rpartition(" && ")
+        words = last.split(" ")
+        is_plain = len(words) == 3 and words[1] in OPPOSITE and when.count("(") == outer.count("(") == outer.count(")")
+        if is_plain and f"{outer}{joint}{words[0]} {OPPOSITE[words[1]]} {words[2]}" in whens:
+            found.append(outer)
+    return [outer for outer in dict.fromkeys(found) if outer not in whens]
 
 
 def finish(draft: Draft) -> Candidate:
