@@ -12,6 +12,7 @@ from investigator.semantics import (
     lookup,
     memory,
     operators,
+    selection,
     templates,
     types,
 )
@@ -46,7 +47,7 @@ def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool 
         home = _qualifier(ev, node.scope, scope)
         is_static = node.scope.__class__ is ir.GlobalScope or node.scope in ev.static_names
         if home.__class__ is Class:
-            return _member_of_type(ev, home, node)
+            return _member_of_type(ev, home, node, scope)
     found, own = ev.apart(lambda *_: _find(ev, node, scope, home, is_qualifier), node, scope, False, ev.frame)
     ev.replay(own)
     if isinstance(found, Opaque) and not is_qualifier and not found.is_vague:
@@ -62,7 +63,7 @@ def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: b
     if home is None:
         return lookup.in_namespaces(ev, node, scope, is_qualifier) or lookup.not_found(ev, node, None)
     if not isinstance(home, Namespace):
-        return _member_of_type(ev, types.bare(home), node)
+        return _member_of_type(ev, types.bare(home), node, scope)
     while scope.parent is not None:
         scope = scope.parent
     return lookup.qualified(ev, home, node.name, scope.position) or lookup.not_found(ev, node, home)
@@ -81,7 +82,21 @@ def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     return found
 
 
-def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name) -> Any:
+def _require_public(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> None:
+    """From outside every class and function, a private or protected member fails substitution."""
+    enclosing: Scope | None = scope
+    while enclosing is not None and enclosing.owner is None:
+        enclosing = enclosing.parent
+    if enclosing is None and ev.frame.function is None and isinstance(outer, Class):
+        family = (selection.select(ev, c).declaration for c in classes.ancestors(ev, outer) if isinstance(c, Class))
+        holder = next((declaration for declaration in family if declaration and node.name in declaration.by_name), None)
+        if holder and holder.non_public.issuperset(holder.by_name[node.name]):
+            raise IllFormedError(f"{node.name} is not public in {types.show(outer)}", node.site)
+
+
+def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> Any:
+    if ev.substituting:
+        _require_public(ev, outer, node, scope)
     if isinstance(outer, Class):
         found = classes.member(ev, outer, node.name)
         if found.__class__ is Class:
@@ -168,6 +183,8 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     of = this.type
     if member.scope is not None:
         of = types.bare(expressions.evaluate_type(ev, member.scope, scope))
+    if ev.substituting:
+        _require_public(ev, of, member, scope)
     if of.__class__ is Class:
         found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)
         if found.__class__ is FieldInfo:

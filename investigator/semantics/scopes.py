@@ -70,8 +70,10 @@ class Template(Type):
         self.qualified_name = qualified_name(self.name, primary.scope)
         self.parameters: ir.Template | None = primary.declaration.template
         self.declarations = [d for d in declarations if getattr(d.declaration, "pattern", None) is None]
-        self.specializations = [d for d in declarations if getattr(d.declaration, "pattern", None) is not None]
+        special = [d for d in declarations if getattr(d.declaration, "pattern", None) is not None]
+        self.specializations = [d for d in special if type(d.declaration) is type(primary.declaration)]
         self.unread = [d.declaration for d in declarations if isinstance(d.declaration, ir.Unparsed)]
+        self.unread += [d.declaration for d in special if type(d.declaration) is not type(primary.declaration)]
         self.instances: dict[tuple[Type, ...], Class] = {}
         self.memo: dict[Any, Any] = {}
         path = primary.declaration.site.path

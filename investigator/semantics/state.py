@@ -108,6 +108,7 @@ class Evaluator:
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
+        self.substituting = 0  # the specialization patterns being checked, where a private member does not count
         self.core = 1
         self.steps = 0
         self.depth = 0

@@ -99,11 +99,10 @@ def _run(job: Job, sources: Sources | None = None) -> bytes:
             if job.kind == "catalog"
             else investigate_unit(sources, job.path, job.share)
         )
+        return pickle.dumps(result)
     except Exception as error:  # one file's failure must not cost the rest of the survey
-        result = JobResult(
-            unread=[Unread("unreadable_file", job.path, internal_failure(error))], consulted=sources.tree.files
-        )
-    return pickle.dumps(result)
+        unread = Unread("unreadable_file", job.path, internal_failure(error))
+        return pickle.dumps(JobResult(unread=[unread], consulted=sources.tree.files))
 
 
 # CPython maps and unmaps a 16 KiB chunk of its frame stack whenever a call crosses a chunk's end, which

@@ -23,12 +23,23 @@ class Lowering(StatementLowering):
         self._unparsed = unparsed
 
     def declarations(self, parent: Node) -> list[ir.Declaration]:
+        return [declaration for child in parent.named_children for declaration in self._or_unparsed(child)]
+
+    def _or_unparsed(self, node: Node) -> list[ir.Declaration]:
+        try:
+            return self.declaration(node)
+        except (LoweringError, IndexError, ValueError, RecursionError):
+            return [unparsed(self.site(node), text_of(node))]
+
+    def _members(self, body: Node, owner: ir.Class) -> list[ir.Declaration]:
         found: list[ir.Declaration] = []
-        for child in parent.named_children:
-            try:
-                found += self.declaration(child)
-            except (LoweringError, IndexError, ValueError, RecursionError):
-                found.append(unparsed(self.site(child), text_of(child)))
+        is_public, has_friend = owner.keyword != "class", b"friend" in (body.text or b"")
+        for child in body.named_children:
+            if child.type == "access_specifier":
+                is_public = text_of(child) == "public"
+            members = self._or_unparsed(child)
+            found += members
+            owner.non_public.update(() if is_public or has_friend else members)
         return found
 
     def declaration(
@@ -109,9 +120,9 @@ class Lowering(StatementLowering):
 
     def _class(self, node: Node, template: ir.Template | None) -> list[ir.Declaration]:
         name, body = self._type_name(node.child_by_field_name("name"), node), node.child_by_field_name("body")
-        members = None if body is None else lambda: self.declarations(body)
+        members = None if body is None else lambda: self._members(body, found)
         keyword = node.children[0].type
-        found = ir.Class(
+        found: ir.Class = ir.Class(
             name.name, self.site(node), lambda: node.text or b"", keyword, [], members, template, name.args, name.scope
         )
         for child in node.named_children:

@@ -303,6 +303,7 @@ class Class(Definition):
     qualifier: Node | None = None
     alignment: Node | None = None
     is_packed: bool = False
+    non_public: set[Declaration] = set()  # filled with `members`; left empty if the class has a friend
 
     @cached_property
     def members(self) -> list[Declaration]:

@@ -239,6 +239,8 @@ class Terms:
                     method = "" if name == ".operator()" else name
                     return f"{self._operand(args[0], TIGHTEST)}{method}({', '.join(map(self._operand, args[1:]))})"
                 return f"{name.partition('<')[0].rpartition('::')[2]}({', '.join(map(self._operand, args))})"
+            case "function":
+                return str(term.info.overloads.name)
             case "zero":
                 return "{}"
         return label_of(term) or (term.info[0] if isinstance(term.info, tuple) else "") or f"({term.op})"
