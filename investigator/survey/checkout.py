@@ -15,7 +15,7 @@ from investigator.survey.candidates import Draft, candidate_order, finish, link,
 from investigator.survey.catalog import is_catalogued
 from investigator.survey.results import JobResult
 from investigator.survey.sources import Sources
-from investigator.survey.workers import Job, Workers, evaluating
+from investigator.survey.workers import Job, Packed, Workers, evaluating
 
 Progress = Callable[[int, int], None]
 FEW_UNITS = 16  # with no more than this, one unit may be most of the work, so each is split in two
@@ -36,10 +36,11 @@ def survey(source_root: Path | SourceTree, build: Build, progress: Progress | No
             Job("catalog", path) for path in every if path.lower().endswith(HEADER_SUFFIXES) and is_catalogued(path)
         ]
         results = _results(workers, cache, jobs, progress)
-        reached = {path for result in results[:units] for path in result.includes}
+        reached = {path for result in results[:units] for path in result.reached}
         results += _results(workers, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
+        workers.close()
         cache.save()
-        return _combine(sources, results)
+        return _combine(sources, [pickle.loads(result.pickled) for result in results])
 
 
 def _scan(sources: Sources, paths: list[str]) -> tuple[set[object], list[str]]:
@@ -55,15 +56,14 @@ def _scan(sources: Sources, paths: list[str]) -> tuple[set[object], list[str]]:
     return included, with_entries
 
 
-def _results(workers: Workers, cache: JobCache, jobs: list[Job], progress: Progress | None) -> list[JobResult]:
+def _results(workers: Workers, cache: JobCache, jobs: list[Job], progress: Progress | None) -> list[Packed]:
     known = [cache.get(job) for job in jobs]
     fresh = workers.run([job for job, data in zip(jobs, known, strict=True) if data is None])
     results = []
     for job, data in zip(jobs, known, strict=True):
-        pickled = data or next(fresh)
-        results.append(pickle.loads(pickled))
+        results.append(data or next(fresh))
         if data is None:
-            cache.put(job, results[-1].consulted, pickled)
+            cache.put(job, results[-1])
         if progress:
             progress(len(results), len(jobs))
     return results

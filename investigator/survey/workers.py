@@ -34,6 +34,18 @@ class Job(NamedTuple):
     share: tuple[int, int] = (0, 1)
 
 
+class Packed(NamedTuple):
+    """A JobResult, kept small until the workers have given their memory back."""
+
+    consulted: set[str]
+    reached: set[str]
+    pickled: bytes
+
+    @classmethod
+    def of(cls, result: JobResult) -> "Packed":
+        return cls(set(result.consulted), set(result.includes), pickle.dumps(result))
+
+
 @contextmanager
 def evaluating() -> Iterator[None]:
     """Deep recursion allowed, and the cyclic collector off: it would spend most of a run rescanning the IR."""
@@ -55,8 +67,8 @@ class Workers:
         self._sources = sources
         self._pool: ProcessPoolExecutor | None = None
 
-    def run(self, jobs: list[Job]) -> Iterator[bytes]:
-        """Each job's pickled JobResult, in order."""
+    def run(self, jobs: list[Job]) -> Iterator[Packed]:
+        """Each job's result, in order."""
         count = min(len(os.sched_getaffinity(0)), MAX_WORKERS, len(jobs)) if sys.platform == "linux" else 1
         if self._pool is None and count > 1 and sum(self._sources.tree.size(j.path) for j in jobs) > MIN_PARALLEL_BYTES:
             self._pool = ProcessPoolExecutor(
@@ -88,7 +100,7 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _run(job: Job, sources: Sources | None = None) -> bytes:
+def _run(job: Job, sources: Sources | None = None) -> Packed:
     sources = sources or _sources
     assert sources is not None
     if job.kind == "unit":
@@ -99,10 +111,10 @@ def _run(job: Job, sources: Sources | None = None) -> bytes:
             if job.kind == "catalog"
             else investigate_unit(sources, job.path, job.share)
         )
-        return pickle.dumps(result)
+        return Packed.of(result)
     except Exception as error:  # one file's failure must not cost the rest of the survey
         unread = Unread("unreadable_file", job.path, internal_failure(error))
-        return pickle.dumps(JobResult(unread=[unread], consulted=sources.tree.files))
+        return Packed.of(JobResult(unread=[unread], consulted=sources.tree.files))
 
 
 # CPython maps and unmaps a 16 KiB chunk of its frame stack whenever a call crosses a chunk's end, which
