@@ -52,6 +52,7 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         (">>>", r">{3,}", lambda found: " ".join(found[0])),
         # the grammar allows only a plain name as a type parameter's default
         ("template", rf"((?:class|typename)\b\s*\w*\s*=\s*)({_QUALIFIED_TYPE})(?=[,>])", rf"\1{DECLTYPE}<\2> "),
+        ("template", r"template(?<=[.>]template)(?=\s+\w+\s*\()", ""),  # `x.template f(d)`
         # `x.f<1>(d)` would come back as two comparisons
         (">", rf"(\.(?<!\.\.)|->)(?=\s*[A-Za-z_]\w*\s*<{_PLAIN_ARGUMENT}>\s*\()", r"\1template "),
         ("operator", r"operator(\s*)\((\s*)\)", rf"{CALL_OPERATOR}\1\2"),

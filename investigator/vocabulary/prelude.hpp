@@ -19,6 +19,7 @@
 #define REGISTER_TILING_DEFAULT(type) using __default_tiling = type
 #define GET_TILING_DATA(name, pointer) GET_TILING_DATA_WITH_STRUCT(__default_tiling, name, pointer)
 #define GET_TILING_DATA_WITH_STRUCT(type, name, pointer) auto name = *reinterpret_cast<type*>(pointer)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, pointer) type* name = reinterpret_cast<type*>(pointer)
 #define GET_TILING_DATA_MEMBER(type, member, name, pointer) GET_TILING_DATA_WITH_STRUCT(decltype(type::member), name, pointer + 1)
 #define ICPU_RUN_KF(entry, blocks, ...) ::__launch(entry, blocks, ##__VA_ARGS__)
 #define ASCENDC_ASSERT(condition, ...) assert(condition)
