@@ -53,13 +53,6 @@ def qualified_name(name: str, scope: Scope) -> str:
     return f"{outer}::{name}" if outer else name
 
 
-def enclosing_namespace(scope: Scope) -> Namespace:
-    while scope.namespace is None:
-        assert scope.parent is not None
-        scope = scope.parent
-    return scope.namespace
-
-
 class Template(Type):
     """A class, alias or variable template with its specializations; also a plain class, with no parameters."""
 

@@ -18,6 +18,7 @@ Term operators, beyond C++'s own (with `neg` for unary minus):
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
@@ -116,7 +117,13 @@ def unknown(reason: str, of: Type = types.UNKNOWN, args: tuple[Term, ...] = ()) 
 
 
 NOTHING = Term("uninitialized", types.VOID)
-ZERO = Term("zero", types.UNKNOWN)
+
+
+def enclosing(guard: Guard | None) -> Iterator[Guard]:
+    """A guard and those around it, innermost first."""
+    while guard is not None:
+        yield guard
+        guard = guard.parent
 
 
 def label(term: Term, name: str) -> None:

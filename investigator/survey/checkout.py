@@ -24,23 +24,26 @@ _INCLUDED_SOURCE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|as
 
 def survey(source_root: Path | SourceTree, build: Build, progress: Progress | None = None) -> Survey:
     sources = Sources(source_root, build)
-    with evaluating(), closing(Workers(sources)) as workers:
+    with evaluating():
         cache = JobCache(sources.tree, build)
-        every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
-        included, with_entries = _scan(sources, every)
-        roots = [path for path in every if path.lower().endswith(SOURCE_SUFFIXES) and path not in included]
-        shares = [(0, 2), (1, 2)] if len(roots) <= FEW_UNITS else [(0, 1)]
-        jobs = [Job("unit", path, share) for path in roots for share in shares]
-        units = len(jobs)
-        jobs += [
-            Job("catalog", path) for path in every if path.lower().endswith(HEADER_SUFFIXES) and is_catalogued(path)
-        ]
-        results = _results(workers, cache, jobs, progress)
-        reached = {path for result in results[:units] for path in result.reached}
-        results += _results(workers, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
-        workers.close()
+        with closing(Workers(sources)) as workers:
+            results = _run_jobs(sources, workers, cache, progress)
         cache.save()
         return _combine(sources, [pickle.loads(result.pickled) for result in results])
+
+
+def _run_jobs(sources: Sources, workers: Workers, cache: JobCache, progress: Progress | None) -> list[Packed]:
+    """Each source file and catalogued header; then each file with an entry that no source file reached."""
+    every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
+    included, with_entries = _scan(sources, every)
+    roots = [path for path in every if path.lower().endswith(SOURCE_SUFFIXES) and path not in included]
+    shares = [(0, 2), (1, 2)] if len(roots) <= FEW_UNITS else [(0, 1)]
+    jobs = [Job("unit", path, share) for path in roots for share in shares]
+    units = len(jobs)
+    jobs += [Job("catalog", path) for path in every if path.lower().endswith(HEADER_SUFFIXES) and is_catalogued(path)]
+    results = _results(workers, cache, jobs, progress)
+    reached = {path for result in results[:units] for path in result.reached}
+    return results + _results(workers, cache, [Job("unit", path) for path in with_entries if path not in reached], None)
 
 
 def _scan(sources: Sources, paths: list[str]) -> tuple[set[object], list[str]]:

@@ -5,7 +5,7 @@ check is sure to return, the launch is never reached.
 """
 
 from investigator.findings import Site
-from investigator.semantics.values import Guard, Term
+from investigator.semantics.values import Term, enclosing
 from investigator.trace.launches import Launch
 from investigator.trace.terms import plain, source_name, value_of
 
@@ -59,15 +59,11 @@ class _Assumptions:
 
 def refused_at(launch: Launch) -> Site | None:
     """The check that keeps this launch from ever being reached, if there is one."""
-    path: list[Guard] = []
-    guard: Guard | None = launch.guard
-    while guard is not None:
-        if guard.condition is not None and guard.kind != "loop":
-            path.append(guard)
-        guard = guard.parent
     assumptions = _Assumptions()
-    for step in path:  # innermost first: the dispatch says which case this is, and the checks came before it
-        assert step.condition is not None
+    # Innermost first: the dispatch says which case this is, and the checks came before it.
+    for step in enclosing(launch.guard):
+        if step.condition is None or step.kind == "loop":
+            continue
         assumptions.memo.clear()
         if assumptions.value(step.condition) == 0:
             return step.site

@@ -19,13 +19,6 @@ class Condition(NamedTuple):
     is_whole: bool  # nothing else decides whether the line runs
 
 
-def chain(guard: Guard | None) -> Iterator[Guard]:
-    """A guard and those around it, innermost first."""
-    while guard is not None:
-        yield guard
-        guard = guard.parent
-
-
 def callers(frame: Frame | None) -> Iterator[Frame]:
     """A frame and those that called it, innermost first."""
     while frame is not None and frame.function is not None:

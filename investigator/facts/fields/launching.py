@@ -7,13 +7,12 @@ from msgspec import structs
 
 from investigator.facts.context import Context, in_checkout
 from investigator.facts.fields import patterns
-from investigator.facts.fields.conditions import chain
 from investigator.facts.fields.wording import Renamed
 from investigator.facts.fields.words import ARITHMETIC, meaning
 from investigator.facts.flows import sources_of
 from investigator.findings import Constant, Fact, Limit, Site
 from investigator.semantics import types
-from investigator.semantics.values import Guard, Term
+from investigator.semantics.values import Guard, Term, enclosing
 from investigator.syntax.operators import COMPARISONS, PRECEDENCE
 from investigator.trace.launches import Launch
 from investigator.trace.terms import label_of, plain, source_name, subterms, value_of
@@ -111,7 +110,7 @@ def _constants(passing: Passing, binding: Binding) -> Iterator[Constant]:
 
 def _host_checks(context: Context, passing: Passing, binding: Binding, shape: dict[str, str]) -> Iterator[Limit]:
     """The earlier exits that lead to no launch."""
-    for guard in reversed(list(chain(binding.launch.guard))):
+    for guard in reversed(list(enclosing(binding.launch.guard))):
         if guard.kind != "rest" or guard.condition is None or guard.site is None or not in_checkout(guard.site):
             continue
         if ("host tests", guard) not in context.shared:
@@ -134,7 +133,10 @@ def _dispatches(context: Context) -> set[tuple[Guard | None, Site | None]]:
     if "dispatches" not in context.shared:
         launches = (launch for group in context.shared["launches"].by_instance.values() for launch in group)
         context.shared["dispatches"] = {
-            (guard.parent, guard.site) for launch in launches for guard in chain(launch.guard) if guard.kind == "branch"
+            (guard.parent, guard.site)
+            for launch in launches
+            for guard in enclosing(launch.guard)
+            if guard.kind == "branch"
         }
     found: set[tuple[Guard | None, Site | None]] = context.shared["dispatches"]
     return found

@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple
 
 from investigator.facts.context import Context, acting_role, in_checkout, symbol_of
 from investigator.facts.fields import patterns, twins
-from investigator.facts.fields.conditions import Condition, Conditions, callers, chain
+from investigator.facts.fields.conditions import Condition, Conditions, callers
 from investigator.facts.fields.words import DIVIDING, fails_on_zero, meaning
 from investigator.findings import Limit, Site
 from investigator.semantics import types
 from investigator.semantics.state import Frame
-from investigator.semantics.values import Guard, Term, number
+from investigator.semantics.values import Guard, Term, enclosing, number
 from investigator.syntax import ir
 from investigator.trace import roles
 from investigator.trace.events import Event, Events
@@ -163,16 +163,16 @@ class _Finder:
 
     def _skips_all_work(self, event: Event) -> bool:
         """Whether all the work of this core comes later in the function that returns, or in another arm."""
-        around = {(guard.parent, guard.site): guard for guard in chain(event.guard.parent) if guard.kind != "loop"}
+        around = {(guard.parent, guard.site): guard for guard in enclosing(event.guard.parent) if guard.kind != "loop"}
         skipped = False
         for work in {(w.guard, w.frame): w for w in reversed(self._work) if w.core == event.core}.values():
-            guards = list(chain(work.guard))
+            guards = list(enclosing(work.guard))
             if any(around.get((guard.parent, guard.site), guard) is not guard for guard in guards):
                 continue
             if event.guard in guards or _line_in(event.frame, work) <= event.site.line:
                 return False
             skipped = True
-        return skipped and not any(guard.kind == "loop" for guard in chain(event.guard))
+        return skipped and not any(guard.kind == "loop" for guard in enclosing(event.guard))
 
     # Arithmetic
 
@@ -265,7 +265,7 @@ def _factors(term: Term, is_derived: bool = False) -> Iterator[tuple[Term, bool]
 
 def _bounds_a_loop(value: Term, guard: Guard) -> bool:
     """Whether a loop around this guard runs only while something is below the value."""
-    tests = (loop.condition for loop in chain(guard) if loop.kind == "loop" and loop.condition is not None)
+    tests = (loop.condition for loop in enclosing(guard) if loop.kind == "loop" and loop.condition is not None)
     return any(test.op == "<" and patterns.is_same(test.args[1], value) for test in tests)
 
 

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 from investigator.facts.context import Context, in_checkout
 from investigator.facts.fields import patterns, switches, twins
-from investigator.facts.fields.conditions import chain
 from investigator.facts.fields.dimensions import CORE, ELEMENTS, TILES, Dimensions
 from investigator.facts.fields.wording import Sketch
 from investigator.facts.fields.words import ARITHMETIC, meaning
 from investigator.findings import Drive, Fact, Site, Unit, Unknown, Use
 from investigator.semantics import types
-from investigator.semantics.values import Guard, Term
+from investigator.semantics.values import Guard, Term, enclosing
 from investigator.syntax.operators import COMPARISONS
 from investigator.trace.events import Event
 from investigator.trace.terms import plain, source_name
@@ -97,8 +96,8 @@ def _around(visits: list[Event]) -> list[Guard | None]:
     for event in visits:
         known = found.setdefault(event.core, event.guard)
         if known is not event.guard:
-            outer = set(chain(known))
-            found[event.core] = next((guard for guard in chain(event.guard) if guard in outer), None)
+            outer = set(enclosing(known))
+            found[event.core] = next((guard for guard in enclosing(event.guard) if guard in outer), None)
     return list(found.values())
 
 

@@ -100,9 +100,3 @@ def conjuncts(condition: Term) -> Iterator[Term]:
             yield from conjuncts(Term("!", types.BOOL, (side,)))
     else:
         yield term
-
-
-def enclosing(guard: Guard | None) -> Iterator[Guard]:
-    while guard is not None:
-        yield guard
-        guard = guard.parent

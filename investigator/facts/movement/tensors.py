@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 
 from investigator.facts.context import in_checkout
-from investigator.facts.movement.conditions import enclosing
 from investigator.facts.movement.flow import Flow, Step, reach
 from investigator.facts.movement.names import NAMES, short
 from investigator.facts.movement.operands import Operand, Operands
@@ -11,7 +10,7 @@ from investigator.facts.movement.views import GM, View, items_of, scalar
 from investigator.facts.movement.wording import brief, either
 from investigator.findings import Fact, Tensor
 from investigator.semantics import types
-from investigator.semantics.values import Term
+from investigator.semantics.values import Term, enclosing
 from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.events import Event
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from investigator.facts.movement.conditions import enclosing
 from investigator.facts.movement.operands import Operand, Operands
 from investigator.facts.movement.views import View
 from investigator.findings import Fact, Site, Trait, Unknown
-from investigator.semantics.values import Term
+from investigator.semantics.values import Term, enclosing
 from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.events import Leaf
 from investigator.trace.terms import plain, subterms

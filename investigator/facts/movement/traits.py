@@ -6,13 +6,13 @@ Invariant: that something is absent is claimed only of a run that was followed w
 from collections.abc import Iterable, Iterator
 
 from investigator.facts.movement import topology
-from investigator.facts.movement.conditions import conjuncts, enclosing, joined
+from investigator.facts.movement.conditions import conjuncts, joined
 from investigator.facts.movement.flow import SCALE_MEMORIES, Step, quant_scalars, reach
 from investigator.facts.movement.names import NAMES, bits_of
 from investigator.facts.movement.operands import Operands
 from investigator.facts.movement.views import items_of
 from investigator.findings import Fact, Site, Trait, Unknown
-from investigator.semantics.values import Term
+from investigator.semantics.values import Term, enclosing
 from investigator.trace.terms import changes, plain, subterms
 
 MAX_SITES = 2
