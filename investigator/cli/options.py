@@ -1,9 +1,4 @@
-"""The options that say where an investigation is, shared by every command.
-
-def command(project_root: ProjectRoot = HERE, operator: Operator = None, out_dir: OutDir = None) -> None:
-    project = find_project(project_root, operator, out_dir)  # .report, .export, .ledger, .checkout
-    build = recorded_settings(project).build
-"""
+"""The options that say where an investigation is, shared by every command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +7,6 @@ import typer
 
 if TYPE_CHECKING:
     from investigator.checkout.project import Project
-    from investigator.checkout.settings import Settings
 
 HERE = Path()
 
@@ -35,10 +29,3 @@ def find_project(
     from investigator.checkout.locate import locate
 
     return locate(project_root, operator, out_dir, needs_checkout=needs_checkout)
-
-
-def recorded_settings(project: "Project") -> "Settings":
-    """The last run's settings, or the defaults before any run."""
-    from investigator.run.previous import recorded_settings
-
-    return recorded_settings(project)
