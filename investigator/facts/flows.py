@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import astuple
+
 from investigator.facts.context import Context, in_checkout, symbol_of
 from investigator.findings import Call, Constant, Fact, Field, Mapping, Read, Unknown
 from investigator.semantics import types
@@ -106,19 +108,19 @@ def _reads(context: Context) -> Iterator[Fact]:
         for path in terms.held(value) if not cell.leaves and plain(value).op == "leaf" else ():
             live[path, event.site] = live.get((path, event.site), False) or cell.is_read
             names[path, event.site] = cell.name
-    for paths, site, guard, frame, _ in run.reads:
+    for paths, site, guard, frame, _ in map(astuple, run.reads):
         while not in_checkout(site) and frame.site is not None and frame.caller is not None:
             site, frame = frame.site, frame.caller
         for path in paths:
             dead_member = names[path, site] if live.get((path, site)) is False else ""
             yield Read(path, symbol_of(frame), site, True, dead_member, when=terms.when(guard))
     seen = set()
-    for value, site, guard, frame, _ in run.member_reads:
-        for path in terms.held(value):
-            when = terms.when(guard)
+    for event in run.member_reads:
+        for path in terms.held(event.subject):
+            site, when = event.site, terms.when(event.guard)
             if (path, site, when) not in seen and in_checkout(site):
                 seen.add((path, site, when))
-                yield Read(path, symbol_of(frame), site, False, when=when)
+                yield Read(path, symbol_of(event.frame), site, False, when=when)
 
 
 def _calls(context: Context) -> Iterator[Fact]:
@@ -144,21 +146,18 @@ def _calls(context: Context) -> Iterator[Fact]:
 def _unknowns(context: Context) -> Iterator[Fact]:
     run, trace = context.run, context.trace
     read = {path for event in run.reads for path in event.subject}
-    for (cell, how), site, *_ in run.escapes:
+    for event in run.escapes:
+        cell, how, call = event.subject
         for path in sorted(_leaves_in(cell) - read):
-            yield Unknown(
-                "tiling_flow",
-                f"{how}, and was not followed there",
-                (site,),
-                path,
-            )
-    for (reason, _), site, guard, *_ in (*trace.outside.troubles, *run.troubles):
+            reason = f"{how} to {_callee(call)}" if call else how
+            yield Unknown("tiling_flow", f"{reason}, and was not followed there", (event.site,), path)
+    for (reason, _), site, guard, *_ in map(astuple, trace.outside.troubles + run.troubles):
         if not guard.undecided:
             yield Unknown(
                 "tiling_flow", f"a statement could not be followed: {reason}", (site,) if in_checkout(site) else ()
             )
     for leaf in run.leaves:
-        if types.is_vague(leaf.type):
+        if leaf.type.is_vague:
             reason = f"its type is not settled, so its parts are not followed: {types.why_undecided(leaf.type)}"
             yield Unknown(
                 "tiling_flow",
@@ -169,4 +168,15 @@ def _unknowns(context: Context) -> Iterator[Fact]:
 
 
 def _leaves_in(cell: Cell) -> set[str]:
-    return set(cell.leaves).union(*(_leaves_in(part) for part in (cell.fields or {}).values()))
+    found, pending = set[str](), [cell]
+    for part in pending:
+        if part.leaves:
+            found.update(part.leaves)
+        if part.fields:
+            pending += part.fields.values()
+    return found
+
+
+def _callee(call: Term) -> str:
+    name = types.show(call.info.template_args[0]).partition("<")[0] if call.info.name == "{}" else call.info.name
+    return str(name).lstrip(".")

@@ -6,7 +6,9 @@ Each returns None when its arguments are not the kind that it knows, and the cal
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from investigator.findings import Site
 from investigator.semantics import (
@@ -25,11 +27,11 @@ from investigator.semantics import (
 from investigator.semantics.scopes import Callee
 from investigator.semantics.state import CORE, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Constant
-from investigator.semantics.values import NOTHING, Braced, CallInfo, Place, Term, number, unknown
+from investigator.semantics.values import NOTHING, Braced, CallInfo, Cell, Place, Term, number, unknown
 from investigator.vocabulary import VOCABULARY
 
 
-class Use(NamedTuple):
+class Use(Struct, eq=False):
     callee: Callee
     args: list[Any]
     site: Site
@@ -38,45 +40,49 @@ class Use(NamedTuple):
 
 def _get(ev: Evaluator, use: Use) -> Any:
     indexes = use.callee.template_args
-    if len(use.args) != 1 or not indexes or not isinstance(use.args[0], Term | Place):
+    if len(use.args) != 1 or not indexes or type(use.args[0]) not in (Place, Term):
         return None
     place = expressions.as_place(ev, use.args[0])
     for index in indexes:
-        ancestors = (
-            classes.ancestors(ev, place.type)[: 1 if place.type.template.is_api else None]
-            if isinstance(place.type, Class)
-            else []
-        )
-        held = next(
-            (a for a in ancestors if isinstance(a, Class) and (a.is_tuple or a.template.qualified_name == "std::pair")),
-            None,
-        )
-        if not isinstance(index, Constant) or (held is None and not types.is_vague(place.type)):
+        held = _tuple_in(ev, place.type) if type(place.type) is Class else None
+        if type(index) is not Constant or (held is None and not place.type.is_vague):
             return None
-        key, declared = f"[{int(index.value)}]", types.UNKNOWN
+        key, declared = memory.element_key(index.value), types.UNKNOWN.split
         if held is not None:
             fields = classes.layout(ev, held).own
             if not 0 <= index.value < len(fields):
                 raise IllFormedError(f"{types.show(held)} has no element {index.value}", use.site)
-            key, declared = fields[int(index.value)].key, fields[int(index.value)].type  # type: ignore[assignment]
-        of, const, space = types.split(declared)
+            field = fields[int(index.value)]
+            key, declared = field.key, field.type.split
+        of, const, space = declared
         place = Place(of, memory.field(ev, place.cell, key, of), const or place.const, space, place.temporary)
     if not use.is_target:
         names.access(ev, place.cell, use.site)
     return place
 
 
+def _tuple_in(ev: Evaluator, cls: Class) -> Class | None:
+    """The tuple or pair that a class is, or derives from."""
+    if cls.is_tuple:
+        return cls
+    family = classes.ancestors(ev, cls)[: 1 if cls.template.is_api else None]
+    tuples = (a for a in family if isinstance(a, Class) and (a.is_tuple or a.template.qualified_name == "std::pair"))
+    return next(tuples, None)
+
+
 def _make_tuple(ev: Evaluator, use: Use) -> Any:
     found = use.callee.overloads
-    if not found.builtin or any(isinstance(argument, Braced) for argument in use.args):
+    if not found.builtin or Braced in map(type, use.args):
         return None
-    template = traits.standard(ev, *(("std",) if found.builtin == "std::make_tuple" else ("AscendC", "Std")), "tuple")
-    of = template.instance(tuple([types.decayed(conversions.describe(argument).type) for argument in use.args]))
-    cell = memory.new_cell(ev, of, NOTHING, "", use.site)
-    cell.fields = {
-        f"[{i}]": objects.initialize(ev, of.args[i], argument, use.site) for i, argument in enumerate(use.args)
-    }
-    return Place(of, cell, False, "", True)
+    if "tuple" not in found.memo:
+        home = ("std",) if found.builtin == "std::make_tuple" else ("AscendC", "Std")
+        found.memo["tuple"] = traits.standard(ev, *home, "tuple")
+    elements, fields = [], {}
+    for index, argument in enumerate(use.args):
+        elements.append(types.decayed(conversions.traits_of(argument)[0]))
+        fields[memory.element_key(index)] = objects.initialize(ev, elements[index], argument, use.site)
+    of = found.memo["tuple"].instance(tuple(elements))
+    return Place(of, Cell(of, NOTHING, ev.guard, ev.loop, "", use.site, fields), False, "", True)
 
 
 def _identity(ev: Evaluator, use: Use) -> Any:

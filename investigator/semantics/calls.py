@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from investigator.findings import Site
 from investigator.semantics import (
@@ -30,10 +33,11 @@ from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
 _VALUE_KINDS = frozenset((Term, Place, Braced, Callee, Constant, Opaque, Unique))
-_SDK_RESULTS = {name: types.SCALARS[result] for name, result in VOCABULARY.sdk.results.items()}
+_INDIRECT = frozenset(("address", "function"))
+_OBJECTLESS = frozenset((ir.CONSTRUCTOR, "(lambda)"))  # whether their object is const does not matter
 
 
-class OutsideMember(NamedTuple):
+class OutsideMember(Struct, eq=False):
     """A member of an object whose type the checkout does not define."""
 
     this: Place
@@ -49,60 +53,67 @@ class Closure(NamedTuple):
 
 def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) -> Any:
     named = node.callee
-    try:
-        if named.__class__ is ir.Field:
-            callee = names.member_access(ev, named, scope)
-        else:
-            callee = HANDLERS[named.__class__](ev, named, scope)
-    except IllFormedError as error:
-        if error.code != "not-a-template" or not isinstance(named, ir.Name):
-            raise
-        operands = [ir.Name(named.name, named.site, None, named.scope), *(named.args or ()), *node.args]
-        return expressions.evaluate(ev, ir.Unmodelled("comparison", operands, node.site), scope)  # `a < b && c > (d)`
-    args = expressions.arguments(ev, node.args, scope)
+    callee = ev.closed.get(named)
+    if callee is None:
+        try:
+            if type(named) is ir.Field:
+                callee = names.member_access(ev, named, scope)
+            else:
+                callee = HANDLERS[type(named)](ev, named, scope)
+        except IllFormedError as error:
+            if error.code != "not-a-template" or not isinstance(named, ir.Name):
+                raise
+            operands = [ir.Name(named.name, named.site, None, named.scope), *(named.args or ()), *node.args]
+            return expressions.evaluate(ev, ir.Unmodelled("comparison", operands, node.site), scope)  # `a<b && c>(d)`
+    args = expressions.arguments(ev, node.args, scope) if node.args else []
     if node.launch is not None:
-        config = [expressions.rvalue(ev, value) for value in expressions.arguments(ev, node.launch, scope)]
-        return launch(ev, callee, args, config, node.site)
-    if callee.__class__ is Opaque and isinstance(named, ir.Name) and named.scope is None and callee.name == named.name:
-        found = lookup.associated(
-            ev, named.name, tuple([a.type for a in args if a.__class__ is Place or a.__class__ is Term])
-        )
-        if found:
-            callee = Callee(entities.join(named.name, found), callee.args)
-    if callee.__class__ is Callee:
-        return call_overloads(ev, callee, args, node.site, expressions.site_of(named, node.site), is_target)
-    if (
-        callee.__class__ is Class
-        and ev.constant
-        and args
-        and all(isinstance(a, Type) and not isinstance(a, Constant | Opaque | Unique) for a in args)
-    ):
+        config = expressions.rvalues(ev, expressions.arguments(ev, node.launch, scope))
+        return launch(ev, callee, args, list(config), node.site)
+    if type(callee) is Opaque and type(named) is ir.Name and named.scope is None and callee.name == named.name:
+        callee = _by_arguments(ev, callee, args)
+    if type(callee) is Callee:
+        return call_overloads(ev, callee, args, node.site, named, is_target)
+    if ev.constant and type(callee) is Class and args and all(map(_is_surely_a_type, args)):
         return types.FUNCTION  # `R(A, B)` is a type
     return call_value(ev, callee, args, node.site)
 
 
+def _by_arguments(ev: Evaluator, callee: Opaque, args: list[Any]) -> Opaque | Callee:
+    """A name that ordinary lookup did not find may be found through its arguments."""
+    found = lookup.associated(ev, callee.name, tuple([a.type for a in args if type(a) is Place or type(a) is Term]))
+    return Callee(entities.join(callee.name, found), callee.args) if found else callee
+
+
+def _is_surely_a_type(value: Any) -> bool:
+    return isinstance(value, Type) and not isinstance(value, Constant | Opaque | Unique)
+
+
 def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
-    if isinstance(callee, Callee):
-        return call_overloads(ev, callee, args, site)
-    if isinstance(callee, OutsideMember):
-        return outside(ev, f".{callee.name}", callee.template_args, [callee.this, *args], site)
-    if isinstance(callee, Opaque | types.Variable):
+    if type(callee) is Opaque or type(callee) is types.Variable:
         if callee.flags & types.DEPENDENT:
             return Term("external", types.UNKNOWN, (), ev.opaque("{}()", (callee,), types.DEPENDENT))
         ev.observer.named(callee, site)
-        if isinstance(callee, Opaque) and "{}" not in callee.name:
+        if type(callee) is Opaque and "{}" not in callee.name:
             return outside(ev, callee.name, callee.args, args, site)
         return outside(ev, types.show(callee), (callee,) if ev.constant else None, args, site)
+    if type(callee) is OutsideMember:
+        return outside(ev, "." + callee.name, callee.template_args, [callee.this, *args], site)
+    if type(callee) is Callee:
+        return call_overloads(ev, callee, args, site)
     if isinstance(callee, Type):
         return make(ev, callee, args, site)
-    if isinstance(getattr(callee, "type", None), Class):
+    if type(getattr(callee, "type", None)) is Class:
         result = call_operator(ev, "()", [callee, *args], site)
         if result is not None:
             return result
         if classes.layout(ev, callee.type).is_known:
-            raise IllFormedError(
-                f"{types.show(callee.type)} has no operator() for these arguments", site, "no-overload"
-            )
+            reason = f"{types.show(callee.type)} has no operator() for these arguments"
+            raise IllFormedError(reason, site, "no-overload")
+    return _call_pointer(ev, callee, args, site)
+
+
+def _call_pointer(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
+    """Call a closure, or each function that a pointer may hold."""
     targets = [term.info for term in alternatives(expressions.rvalue(ev, callee)) if term.op == "function"]
     if not targets:
         return outside(ev, ".operator()", None, [callee, *args], site)
@@ -140,52 +151,59 @@ def deduced_class(ev: Evaluator, template: Template, args: list[Any], site: Site
 
 
 def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInstance]:
-    this = callee.this
-    is_const = None if this is None or callee.overloads.name in (ir.CONSTRUCTOR, "(lambda)") else this.const
-    described = tuple(map(conversions.describe, args))
-    key = (callee.template_args, described, is_const, callee.is_unqualified)
-    return ev.remember(callee.overloads.memo, key, _resolve, callee, described, is_const)
+    found, this = callee.overloads, callee.this
+    is_const = None if this is None or found.name in _OBJECTLESS else this.const
+    key = [callee.template_args, is_const, callee.is_unqualified]
+    for value in args:
+        key += conversions.traits_of(value)
+    return ev.remember(found.memo, tuple(key), _resolve, callee, args, is_const)
 
 
-def _resolve(ev: Evaluator, callee: Callee, described: Any, is_const: bool | None) -> list[FunctionInstance]:
-    found = callee.overloads
+def _resolve(ev: Evaluator, callee: Callee, args: list[Any], is_const: bool | None) -> list[FunctionInstance]:
+    found, described = callee.overloads, tuple(map(conversions.describe, args))
     if callee.is_unqualified:
         found = entities.join(found.name, [found, *lookup.associated(ev, found.name, tuple(a.type for a in described))])
     return overloads.best(ev, found.functions, callee.template_args, described, is_const)
 
 
 def call_overloads(
-    ev: Evaluator, callee: Callee, args: list[Any], site: Site, name_site: Site | None = None, is_target: bool = False
+    ev: Evaluator, callee: Callee, args: list[Any], site: Site, named: ir.Node | None = None, is_target: bool = False
 ) -> Any:
     found = callee.overloads
-    explicit = callee.template_args
-    if (ev.constant or ev.unevaluated) and is_dependent(explicit, args):
-        parts = (
-            ev.opaque(found.name, explicit),
-            *(expressions.as_argument(ev, a) for a in args if not isinstance(a, Braced)),
-        )
-        return Term("external", types.UNKNOWN, (), ev.opaque("call", parts, types.DEPENDENT))
-    if found.name in builtins.BY_NAME and callee.this is None:
-        own = [function for function in found.functions if not function.is_api]
-        if not own or (found.builtin and not resolve(ev, callee, args)):
-            result = builtins.BY_NAME[found.name](ev, builtins.Use(callee, args, name_site or site, is_target))
-            if result is not None:
-                return result
+    if (ev.constant or ev.unevaluated) and is_dependent(callee.template_args, args):
+        return _dependent_call(ev, callee, args)
+    if (
+        callee.this is None
+        and found.name in builtins.BY_NAME
+        and (found.is_api or (found.builtin and not resolve(ev, callee, args)))
+    ):
+        use = builtins.Use(callee, args, expressions.site_of(named, site) if named else site, is_target)
+        if (result := builtins.BY_NAME[found.name](ev, use)) is not None:
+            return result
     chosen = resolve(ev, callee, args)
+    if len(chosen) == 1 and not found.unread:
+        return invocation.invoke(ev, chosen[0], callee.this, args, site)
+    return _call_unresolved(ev, callee, chosen, args, site)
+
+
+def _dependent_call(ev: Evaluator, callee: Callee, args: list[Any]) -> Term:
+    parts = (
+        ev.opaque(callee.overloads.name, callee.template_args),
+        *(expressions.as_argument(ev, a) for a in args if not isinstance(a, Braced)),
+    )
+    return Term("external", types.UNKNOWN, (), ev.opaque("call", parts, types.DEPENDENT))
+
+
+def _call_unresolved(ev: Evaluator, callee: Callee, chosen: list[FunctionInstance], args: list[Any], site: Site) -> Any:
+    """A call that may reach several functions, or none."""
+    found, explicit = callee.overloads, callee.template_args
+    values = args if callee.this is None else [callee.this, *args]
     if found.unread:
         ev.trouble(f"an overload of {found.name} does not parse", site)
-    elif len(chosen) == 1:
-        return invocation.invoke(ev, chosen[0], callee.this, args, site)
     elif chosen:
-        if all(instance.function.is_api or invocation.is_arithmetic(instance) for instance in chosen):
-            return outside(
-                ev,
-                chosen[0].name if callee.this is None else f".{found.name}",
-                explicit,
-                [*filter(None, [callee.this]), *args],
-                site,
-                chosen,
-            )
+        if all(instance.function.is_api or instance.is_arithmetic for instance in chosen):
+            name = chosen[0].name if callee.this is None else f".{found.name}"
+            return outside(ev, name, explicit, values, site, chosen)
         if ev.open_overloads < MAX_OPEN_OVERLOADS:
             ev.open_overloads += 1
             try:
@@ -202,7 +220,7 @@ def call_overloads(
             raise IllFormedError(reason, site, "no-overload")
         if not callee.is_unqualified or any(isinstance(conversions.describe(a).type, Class) for a in args):
             ev.trouble(reason, site, "no-overload")
-    return outside(ev, found.builtin or found.name, explicit, [*filter(None, [callee.this]), *args], site)
+    return outside(ev, found.builtin or found.name, explicit, values, site)
 
 
 def is_dependent(explicit: tuple[Type, ...] | None, args: list[Any]) -> bool:
@@ -260,21 +278,20 @@ def outside(
     rivals: list[FunctionInstance] | None = None,
 ) -> Term:
     """A call that is not walked. Its result depends on its arguments, and it may write through them."""
-    short = name.rpartition("::")[2]
-    args = [a for a in args if a.__class__ in _VALUE_KINDS]
-    first = template_args[0] if template_args else None
-    invoked = first.payload if short in VOCABULARY.sdk.invokers and isinstance(first, Unique) else None
-    if isinstance(invoked, Callee) and resolve(ev, invoked, args):
+    of, is_invoker = _sdk_meaning(name)
+    is_pure = of is not None
+    if not _VALUE_KINDS.issuperset(map(type, args)):
+        args = list(filter(_is_value, args))
+    invoked = getattr(template_args[0], "payload", None) if is_invoker and template_args else None
+    if type(invoked) is Callee and resolve(ev, invoked, args):
         return expressions.rvalue(ev, call_overloads(ev, invoked, args, site))
-    of: Type | None = _SDK_RESULTS.get(short)
     if rivals:
-        results = {overloads.declared_result(ev, rival) for rival in rivals}
-        of = results.pop() if len(results) == 1 else None
-    operands = tuple([expressions.rvalue(ev, argument) for argument in args])
-    term = Term("call", types.bare(of) if of else types.UNKNOWN, operands, CallInfo(name, site, template_args or ()))
+        of = _shared_result(ev, rivals)
+    info = CallInfo(name, site, template_args or ())
+    term = Term("call", of or types.UNKNOWN, expressions.rvalues(ev, args), info)
     if ev.constant or ev.unevaluated:
         return term
-    if short not in _SDK_RESULTS:
+    if not is_pure:
         ev.notes.add(EFFECT)
     ev.observer.called(term, args)
     if not rivals:
@@ -282,26 +299,48 @@ def outside(
     return term
 
 
+@cache
+def _sdk_meaning(name: str) -> tuple[Type | None, bool]:
+    """An outside function's result type, if it is known to only compute one; and whether it runs another function."""
+    short = name.rpartition("::")[2]
+    return types.SCALARS.get(VOCABULARY.sdk.results.get(short, "")), short in VOCABULARY.sdk.invokers
+
+
+def _is_value(value: Any) -> bool:
+    return type(value) in _VALUE_KINDS
+
+
+def _shared_result(ev: Evaluator, rivals: list[FunctionInstance]) -> Type | None:
+    result, *others = {overloads.declared_result(ev, rival) for rival in rivals}
+    return None if others or result is None else types.bare(result)
+
+
 def _may_write(ev: Evaluator, call: Term, args: list[Any]) -> None:
     info = call.info
-    for position, (value, operand) in enumerate(zip(args, call.args, strict=True)):
-        if operand.op == "function" and isinstance(operand.info, Closure):  # it may be run
-            parameters = operand.info.overloads.functions[0].declaration.parameters
-            guard = memory.enter(ev, None, info.site)
-            try:
-                call_value(ev, operand, [unknown(p.name) for p in parameters], info.site)
-            finally:
-                memory.leave(ev, guard)
+    for position, operand in enumerate(call.args):
+        place = args[position]
+        if operand.op in _INDIRECT:
+            place = operand.info if operand.op == "address" else place
+            if type(operand.info) is Closure:
+                _may_run(ev, operand, info.site)
+                continue
+        if type(place) is not Place or place.const or place.temporary:
             continue
-        place = operand.info if operand.op == "address" else value
-        if place.__class__ is not Place or place.const or place.temporary:
-            continue
-        reason = f"{info.name.lstrip('.')} may write it"
-        if position == 0 and info.name[0] == "." and place.type.__class__ is Opaque:
-            if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and place.cell.value.op == "uninitialized"):
+        is_unset = place.cell.value.op == "uninitialized"
+        if position == 0 and info.name[0] == "." and type(place.type) is Opaque:
+            if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and is_unset):
                 memory.store(ev, place.cell, Term("call", place.type, call.args, info), info.site)
-        elif operand.op == "address" or _looks_like_an_output(place):
-            memory.scramble(ev, place.cell, reason, info.site)
+        elif operand.op == "address" or ((is_unset or type(place.type) is Class) and _looks_like_an_output(place)):
+            memory.scramble(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
+
+
+def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
+    parameters = closure.info.overloads.functions[0].declaration.parameters
+    guard = memory.enter(ev, None, site)
+    try:
+        call_value(ev, closure, [unknown(p.name) for p in parameters], site)
+    finally:
+        memory.leave(ev, guard)
 
 
 def _looks_like_an_output(place: Place) -> bool:

@@ -31,7 +31,7 @@ def same(ev: Evaluator, a: Type, b: Type) -> bool | None:
     flags = a.flags | b.flags
     if not flags & OPAQUE or flags & DEPENDENT:
         return isinstance(a, Constant) and isinstance(b, Constant) and a.value == b.value
-    if types.is_vague(a) or types.is_vague(b):
+    if a.is_vague or b.is_vague:
         return None
     if isinstance(a, Opaque) or isinstance(b, Opaque):
         if isinstance(a, Opaque) and isinstance(b, Opaque) and same_name(a.name, b.name):
@@ -42,7 +42,7 @@ def same(ev: Evaluator, a: Type, b: Type) -> bool | None:
             ev.notes.add(DOUBT)
         return False
     if isinstance(a, types.Qualified) != isinstance(b, types.Qualified) and (
-        types.is_vague(types.bare(a)) or types.is_vague(types.bare(b))
+        types.bare(a).is_vague or types.bare(b).is_vague
     ):
         return None
     if _shape(a) != _shape(b):

@@ -32,22 +32,23 @@ class Rank(NamedTuple):
     is_uncertain: bool = False
 
 
-_new = tuple.__new__  # several times faster than calling a NamedTuple
 _UNCERTAIN = Rank(CONVERSION, is_uncertain=True)
 
 
 def describe(value: Any) -> Argument:
-    kind = value.__class__
-    if kind is Place:
-        return _new(Argument, (value.type, value.const, value.space, not value.temporary, False, None))
-    if kind is Term:
-        is_zero = value.const == 0 and value.info is None and value.type is types.INT
-        return _new(Argument, (value.type, False, "", False, is_zero, None))
-    if kind is types.Constant:
-        return Argument(value.type)
-    if kind is Braced:
+    return tuple.__new__(Argument, traits_of(value))  # several times faster than calling a NamedTuple
+
+
+def traits_of(value: Any) -> tuple[Any, ...]:
+    """The fields of a value's `Argument`."""
+    if type(value) is Place:
+        return value.type, value.const, value.space, not value.temporary, False, None
+    if type(value) is Term:
+        return value.type, False, "", False, value.const == 0 and value.info is None and value.type is types.INT, None
+    if type(value) is Braced:
         return Argument(types.VOID, items=tuple(map(describe, value.items)))
-    return Argument(types.FUNCTION if kind is Callee else types.UNKNOWN)
+    of = value.type if type(value) is types.Constant else types.FUNCTION if type(value) is Callee else types.UNKNOWN
+    return of, False, "", False, False, None
 
 
 def rank(ev: Evaluator, argument: Argument, parameter: Type, allows_user: bool = True) -> Rank | None:
@@ -76,7 +77,7 @@ def _by_value(ev: Evaluator, argument: Argument, target: Type, allows_user: bool
     if source is target:
         return Rank(EXACT)
     if isinstance(source, Opaque) or isinstance(target, Opaque):
-        if not types.is_vague(source) and not types.is_vague(target) and comparison.same(ev, source, target):
+        if not source.is_vague and not target.is_vague and comparison.same(ev, source, target):
             return Rank(EXACT)
         both_templates = all(isinstance(t, Opaque) and t.args and not t.is_vague for t in (source, target))
         return None if both_templates and comparison.same(ev, source, target) is False else _UNCERTAIN

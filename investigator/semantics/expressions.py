@@ -16,6 +16,7 @@ from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedE
 from investigator.semantics.types import (
     DEPENDENT,
     VAGUE,
+    Array,
     Class,
     Constant,
     Expansion,
@@ -34,91 +35,116 @@ STRING = types.pointer(types.qualified(types.SCALARS["char"], True))
 
 
 def evaluate(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
-    return HANDLERS[node.__class__](ev, node, scope)
+    return HANDLERS[type(node)](ev, node, scope)
 
 
 def evaluate_static(
-    ev: Evaluator, node: Any, scope: Scope, how: Callable[[Evaluator, Any, Scope], Any] = evaluate
+    ev: Evaluator, node: Any, scope: Scope, how: Callable[[Evaluator, Any, Scope], Any] | None = None
 ) -> Any:
     """Evaluate where C++ requires a type or a constant. Nothing in it runs, so nothing is observed.
 
     The answer is the same on every call of one function instance, so the instance keeps it.
     """
     if ev.constant and ev.observer is SILENT:
-        return how(ev, node, scope)
+        return (how or HANDLERS[type(node)])(ev, node, scope)
     known = ev.frame.known
     entry = None if known is None else known.get(id(node))
     if entry is None:
-        entry = (*ev.apart(how, node, scope, True, ev.frame), node)
-        if known is not None and _is_static(entry[0]):
+        value, notes = ev.apart(how or HANDLERS[type(node)], node, scope, True, ev.frame)
+        entry = (value, notes, node)
+        if how is None and not notes and isinstance(value, Type) and is_closed(ev, node):
+            ev.closed[node] = value
+        elif known is not None and _is_static(value):
             known[id(node)] = entry
     if entry[1]:
         ev.replay(entry[1])
     return entry[0]
 
 
+def is_closed(ev: Evaluator, node: ir.Node) -> bool:
+    """Whether a node that has been evaluated means the same in every instantiation."""
+    if type(node) is ir.Name:
+        return node in ev.closed
+    if type(node) is ir.Qualified or type(node) is ir.Pointer or type(node) is ir.Reference:
+        return is_closed(ev, node.inner)
+    return type(node) is ir.Builtin or type(node) is ir.Literal
+
+
 def _is_static(value: Any) -> bool:
-    if value.__class__ is Place:
+    if type(value) is Place:
         return bool(value.cell.is_fixed and value.cell.value.op in ("const", "external") and value.cell.is_constexpr)
-    return value.const is not None if value.__class__ is Term else isinstance(value, Type | tuple)
+    return value.const is not None if type(value) is Term else isinstance(value, Type | tuple)
 
 
 def evaluate_type(ev: Evaluator, node: ir.Node, scope: Scope) -> Type:
-    found = ev.static_names.get(node) or evaluate_static(ev, node, scope)
-    if found.__class__ not in _TYPE_KINDS:
+    found: Type = ev.closed.get(node) or evaluate_static(ev, node, scope)
+    if type(found) not in _TYPE_KINDS:
         raise IllFormedError(f"{spell(node)} is not a type", getattr(node, "site", None), "not-a-type")
     return found
 
 
 def evaluate_constant(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
-    return evaluate_static(ev, node, scope, _as_scalar)  # type: ignore[no-any-return]
+    return evaluate_static(ev, node, scope, evaluate_scalar)  # type: ignore[no-any-return]
 
 
-def _as_scalar(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
-    return objects.to_scalar(ev, evaluate(ev, node, scope), getattr(node, "site", _NOWHERE))
+def evaluate_scalar(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
+    value = HANDLERS[type(node)](ev, node, scope)
+    if type(value) is Term and type(value.type) is not Class:
+        return value
+    return objects.to_scalar(ev, value, site_of(node, _NOWHERE))
 
 
 _TYPE_KINDS = frozenset(Type.__subclasses__()) - {Constant, Pack}
+_DECORATED = frozenset((ir.Qualified, ir.Reference, ir.Pointer))
 _NOWHERE = Site("", 0)
 
 
 def has_placeholder(node: ir.Node) -> bool:
-    while isinstance(node, ir.Qualified | ir.Reference | ir.Pointer):
-        node = node.inner
-    return isinstance(node, ir.Auto)
+    while type(node) in _DECORATED:
+        node = node.inner  # type: ignore[attr-defined]
+    return type(node) is ir.Auto
 
 
 def rvalue(ev: Evaluator, value: Any) -> Term:
-    kind = value.__class__
-    if kind is Term:
-        return value  # type: ignore[no-any-return]
-    if kind is Place:
-        cell = value.cell
-        if cell.fields is None and (cell.loop is ev.loop or cell.is_fixed) and value.type.__class__ is not types.Array:
-            return cell.value  # type: ignore[no-any-return]
-        if value.type.__class__ is types.Array:
+    if type(value) is Place:
+        if type(value.type) is Array:
             return Term("address", types.decayed(types.qualified(value.type, value.const, value.space)), (), value)
-        return memory.load(ev, value.cell)
+        cell = value.cell
+        return cell.value if cell.loop is ev.loop and cell.fields is None else memory.load(ev, cell)
+    if type(value) is Term:
+        return value
+    kind = type(value)
     if kind is Constant:
-        return number(value.value, value.type)
+        return Term("const", value.type, (), None, value.value)
+    if kind is Opaque or kind is Variable:
+        return Term("external", types.UNKNOWN, (), value)
     if kind is Callee:
         return Term("function", types.FUNCTION, (), value)
     if kind is Braced:
-        items = tuple(rvalue(ev, item) for item in value.items)
-        return Term("aggregate", types.UNKNOWN, (*items, NOTHING), tuple(f"[{i}]" for i in range(len(items))))
+        return _listed(ev, value)
     if kind is Unique and value.payload is not None:
         return rvalue(ev, value.payload)
-    if kind is Opaque or kind is Variable:
-        return Term("external", types.UNKNOWN, (), value)
     raise IllFormedError(
         f"{types.show(value) if isinstance(value, Type) else 'a namespace'} is not a value", code="not-a-value"
     )
 
 
+def _listed(ev: Evaluator, braces: Braced) -> Term:
+    items = rvalues(ev, braces.items)
+    return Term("aggregate", types.UNKNOWN, (*items, NOTHING), tuple(map(memory.element_key, range(len(items)))))
+
+
+def rvalues(ev: Evaluator, values: list[Any]) -> tuple[Term, ...]:
+    terms = []
+    for value in values:
+        terms.append(value if type(value) is Term else rvalue(ev, value))
+    return tuple(terms)
+
+
 def as_place(ev: Evaluator, value: Any) -> Place:
-    if value.__class__ is Unique and value.payload is not None:
+    if type(value) is Unique and value.payload is not None:
         value = value.payload
-    return value if value.__class__ is Place else memory.temporary(ev, rvalue(ev, value))
+    return value if type(value) is Place else memory.temporary(ev, rvalue(ev, value))
 
 
 # Lists, and the packs in them
@@ -161,11 +187,11 @@ def _expanded(ev: Evaluator, pattern: ir.Node, scope: Scope, packs: dict[str, Pa
 def arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> list[Any]:
     values: list[Any] = []
     for node in nodes:
-        if node.__class__ is ir.Expand:
+        if type(node) is ir.Expand:
             expanded = expand(ev, node.pattern, scope)
             values += [unknown("an unknown pack")] if expanded is None else expanded
         else:
-            values.append(HANDLERS[node.__class__](ev, node, scope))
+            values.append(HANDLERS[type(node)](ev, node, scope))
     return values
 
 
@@ -174,9 +200,11 @@ def template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tup
 
 
 def _template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
-    return tuple(
-        [value if isinstance(value, Type) else as_argument(ev, value) for value in arguments(ev, nodes, scope)]
-    )
+    values = arguments(ev, nodes, scope)
+    for index, value in enumerate(values):
+        if not isinstance(value, Type):
+            values[index] = as_argument(ev, value)
+    return tuple(values)
 
 
 def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
@@ -342,7 +370,8 @@ def _mentions_pattern(ev: Evaluator, node: ir.Node, scope: Scope) -> bool:
 
 
 def braced(ev: Evaluator, node: ir.Braces, scope: Scope) -> Braced:
-    items, sites = [], []
+    items: list[Any] = []
+    sites: list[Site] = []
     for item in node.items:
         values = arguments(ev, [item], scope)
         items += values
@@ -351,7 +380,7 @@ def braced(ev: Evaluator, node: ir.Braces, scope: Scope) -> Braced:
 
 
 def site_of(node: ir.Node, default: Site) -> Site:
-    return node.member.site if isinstance(node, ir.Field) else getattr(node, "site", default)
+    return node.member.site if type(node) is ir.Field else getattr(node, "site", default)
 
 
 def _braces(ev: Evaluator, node: ir.Braces, scope: Scope) -> Any:

@@ -21,11 +21,12 @@ MAX_SUMMARY_TERMS = 500
 
 def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> Any:
     function, declaration = instance.function, instance.declaration
-    if "static" in function.marks:
+    marks = function.marks
+    if "static" in marks:
         this = None
-    if "delete" in function.marks:
+    if "delete" in marks:
         raise IllFormedError(f"{instance.name} is deleted", site)
-    if "__global__" in function.marks and ev.frame.function is not None:
+    if "__global__" in marks and ev.frame.function is not None:
         ev.observer.launched(instance, args, [], site)
         return NOTHING
     if declaration.name == ir.CONSTRUCTOR:
@@ -36,21 +37,17 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
         return unknown(f"a recursive call of {instance.name}")
     if ev.unevaluated:
         return _not_entered(ev, instance, this, args, site)
-    if "constexpr" in function.marks and declaration.name != "(lambda)":
+    if "constexpr" in marks and declaration.name != "(lambda)":
         key = _constant_key(ev, this, args)
         if key is not None:
             result = ev.remember(instance.memo, key, _evaluate_constant, instance, this, args, site)
-            if result.__class__ is Term and (result.const is not None or ev.constant):
+            if type(result) is Term and (result.const is not None or ev.constant):
                 return result
     if ev.constant:
-        return (
-            enter(ev, instance, this, args, site)
-            if "constexpr" in function.marks
-            else _not_entered(ev, instance, this, args, site)
-        )
+        return (enter if "constexpr" in marks else _not_entered)(ev, instance, this, args, site)
     if function.is_api or (ev.summarizing and declaration.name != "(lambda)"):
         return _not_entered(ev, instance, this, args, site)
-    may_be_one_term = this is None and is_arithmetic(instance) and not ev.is_computing(instance.memo, "summary")
+    may_be_one_term = this is None and instance.is_arithmetic and not ev.is_computing(instance.memo, "summary")
     if may_be_one_term and ev.remember(instance.memo, "stands in", _summary_stands_in, instance):
         return _not_entered(ev, instance, this, args, site)
     if not ev.observer.should_enter(instance, this, args, site):
@@ -62,18 +59,18 @@ def _constant_key(ev: Evaluator, this: Place | None, args: list[Any]) -> tuple[A
     """What identifies a call whose arguments are all constants or stateless; None for any other."""
     key: list[Any] = ["constant"]
     for value in args if this is None else (this, *args):
-        if value.__class__ is Constant:
+        if type(value) is Constant:
             key.append(value)
-        elif value.__class__ is not Term and value.__class__ is not Place:
+        elif type(value) is not Term and type(value) is not Place:
             return None
-        elif value.type.__class__ is Class:
+        elif type(value.type) is Class:
             layout = classes.layout(ev, value.type)
             if layout.by_key or not layout.is_known:
                 return None
             key.append(value.type)
         else:
             term = expressions.rvalue(ev, value)
-            if term.const is None or (value.__class__ is Place and not value.const):
+            if term.const is None or (type(value) is Place and not value.const):
                 return None
             key.append((term.const, term.type))
     return tuple(key)
@@ -88,23 +85,6 @@ def _evaluate_constant(
     return expressions.rvalue(ev, result) if is_scalar else result
 
 
-def is_arithmetic(instance: FunctionInstance) -> bool:
-    """Whether it takes only numbers, cannot write them, and belongs to no object."""
-    found: bool | None = instance.memo.get("arithmetic")
-    if found is None:
-        wanted = [of for group in instance.parameters for of in group]
-        function = instance.function
-        found = instance.memo["arithmetic"] = (
-            bool(wanted)
-            and instance.declaration.name != "(lambda)"
-            and (function.owner is None or "static" in function.marks)
-            and not (isinstance(instance.declaration.result, ir.Builtin) and instance.declaration.result.name == "void")
-            and all(isinstance(types.bare(of), types.Basic) or types.bare(of) is types.UNKNOWN for of in wanted)
-            and all(not isinstance(of, types.Reference) or types.split(of)[1] for of in wanted)
-        )
-    return found
-
-
 def _summary_stands_in(ev: Evaluator, instance: FunctionInstance) -> bool:
     """Whether a call can be one term: it gives a number, does nothing else, and needs all its arguments."""
     result, notes = _summary(ev, instance)
@@ -112,7 +92,7 @@ def _summary_stands_in(ev: Evaluator, instance: FunctionInstance) -> bool:
     parts = [result]
     for part in parts:
         parts += part.args if len(parts) < MAX_SUMMARY_TERMS else ()
-    count = sum(map(len, instance.parameters))
+    count = len(instance.wanted)
     chooses = count > 2 and any(part.op == "select" for part in parts)
     is_number = isinstance(result.type, types.Basic) or result.type is types.UNKNOWN
     needs_all = len({part.info for part in parts if part.op == "parameter"}) == count
@@ -128,8 +108,8 @@ def _summarize(ev: Evaluator, instance: FunctionInstance) -> Summary:
     owner, this = instance.function.owner, None
     if owner is not None and "static" not in instance.function.marks:
         this = Place(owner, memory.new_cell(ev, owner, unknown("this", owner)), "const" in instance.function.marks)
-    frame = Frame(instance, this, None, None, ev.guard, 1, None, [])
-    result = _run(ev, frame, expressions.symbolic_parameters(ev, instance))
+    frame = Frame(instance, this, None, None, 1, None, [])
+    result = _run(ev, instance, frame, expressions.symbolic_parameters(ev, instance))
     term = expressions.rvalue(ev, result)
     if isinstance(result, Place) and term.type is not result.type:
         term = Term("cast", result.type, (term,))
@@ -140,78 +120,77 @@ def _not_entered(
     ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site, may_write: bool = False
 ) -> Any:
     declared = overloads.declared_result(ev, instance)
-    function, summary = instance.function, None
-    has_body = instance.declaration.lower_body is not None
-    is_pure = this is None and is_arithmetic(instance)
+    summary = None
+    is_pure = this is None and instance.is_arithmetic
     is_wanted = declared is None or (not ev.unevaluated and not may_write and (declared is types.VOID or is_pure))
-    if has_body and is_wanted and not ev.is_computing(instance.memo, "summary"):
+    if is_wanted and instance.declaration.lower_body is not None and not ev.is_computing(instance.memo, "summary"):
         summary = _summary(ev, instance)
     of = declared or (summary.result.type if summary else types.UNKNOWN)
     values = args if this is None else [this, *args]
-    operands = tuple([expressions.rvalue(ev, value) for value in values])
-    name = instance.name if this is None else f".{instance.declaration.name}"
-    term = Term("call", types.bare(of), operands, CallInfo(name, site, instance.args, instance, summary))
+    name = instance.name if this is None else "." + instance.declaration.name
+    base, const, space = of.split
+    term = Term("call", base, expressions.rvalues(ev, values), CallInfo(name, site, instance.args, instance, summary))
     if not is_pure:
         ev.notes.add(EFFECT)
     ev.observer.called(term, values)
-    if not ev.unevaluated and not ev.summarizing and not is_pure:
-        if not has_body and not function.is_api and "default" not in function.marks:
-            ev.trouble(f"{instance.name} is declared, but not defined in this file's includes", site, "undefined")
-        if this is not None and not this.const and "const" not in function.marks and not function.is_api:
-            memory.scramble(ev, this.cell, f"{instance.name} may write it", site)
-        for value, wanted in zip(args, (of for group in instance.parameters for of in group), strict=False):
-            place = value.info if value.__class__ is Term and value.op == "address" else value
-            held = wanted.to if isinstance(wanted, types.Pointer) and place is not value else wanted
-            is_writable = (
-                held is not wanted or (isinstance(wanted, types.Reference) and not wanted.rvalue)
-            ) and not types.split(held)[1]
-            if (
-                place.__class__ is Place
-                and is_writable
-                and not (function.is_api and isinstance(place.type, Class | types.Opaque))
-            ):
-                memory.scramble(ev, place.cell, f"{instance.name} may write it", site)
-    if isinstance(of, types.Reference):
-        base, const, space = types.split(of)
+    if not is_pure and not ev.unevaluated and not ev.summarizing:
+        _forget_writes(ev, instance, this, args, site)
+    if type(of) is types.Reference:
         return Place(base, memory.new_cell(ev, base, term), const, space, of.rvalue)
     return term
+
+
+def _forget_writes(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> None:
+    """Forget what a function that is not entered may write."""
+    function = instance.function
+    if not function.is_api:
+        if instance.declaration.lower_body is None and "default" not in function.marks:
+            ev.trouble(f"{instance.name} is declared, but not defined in this file's includes", site, "undefined")
+        if this is not None and not this.const and not instance.is_const:
+            memory.scramble(ev, this.cell, f"{instance.name} may write it", site)
+    for value, wanted in zip(args, instance.wanted, strict=False):
+        place = value.info if type(value) is Term and value.op == "address" else value
+        if type(place) is not Place or (function.is_api and type(place.type) in (Class, types.Opaque)):
+            continue
+        held = wanted.to if type(wanted) is types.Pointer and place is not value else wanted
+        if (held is not wanted or (type(wanted) is types.Reference and not wanted.rvalue)) and not held.split[1]:
+            memory.scramble(ev, place.cell, f"{instance.name} may write it", site)
 
 
 def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> Any:
     """Walk a function's body with these arguments."""
     caller = ev.frame
-    if not ev.constant or ev.guard.kind != "root":  # only constant recursion is sure to end
-        outer: Frame | None = caller
-        while outer is not None:
-            if outer.function is instance:  # recursion adds nothing new
-                return unknown(
-                    f"a recursive call of {instance.name}", overloads.declared_result(ev, instance) or types.UNKNOWN
-                )
-            outer = outer.caller
+    # Recursion adds nothing new, and only constant recursion is sure to end.
+    if instance.walks and (not ev.constant or ev.guard.kind != "root") and _is_within(caller, instance):
+        declared = overloads.declared_result(ev, instance)
+        return unknown(f"a recursive call of {instance.name}", declared or types.UNKNOWN)
     if caller.depth >= MAX_CALL_DEPTH:
         raise LimitError(f"past the call depth limit of {MAX_CALL_DEPTH}")
     names: dict[str, Any] = {}
     places: list[Place] = []
-    for index, (parameter, group) in enumerate(zip(instance.declaration.parameters, instance.parameters, strict=True)):
-        first = len(places)
-        for declared in group:
-            value = args[len(places)] if len(places) < len(args) else _default(ev, instance, index)
-            places.append(objects.bind(ev, declared, value, site, parameter.name))
-        names[parameter.name] = Pack(tuple(places[first:])) if parameter.is_pack else places[first]
+    given = len(args)
+    for position, index, name, wanted in instance.inputs:
+        value = args[position] if position < given else _default(ev, instance, index)
+        place = names[name] = objects.bind(ev, wanted, value, site, name)
+        places.append(place)
+    for name, span in instance.packs:
+        names[name] = Pack(tuple(places[span]))
     owner = instance.function.owner
-    if this is not None and owner is not None:
-        this = (
-            Place(owner, this.cell, "const" in instance.function.marks)
-            if this.type is not owner or this.temporary or this.const != ("const" in instance.function.marks)
-            else this
-        )
-    frame = Frame(instance, this, site, caller, ev.guard, caller.depth + 1, None, [], instance.known[ev.core])
+    if this is not None and (this.type is not owner or this.temporary or this.const != instance.is_const) and owner:
+        this = Place(owner, this.cell, instance.is_const)
+    frame = Frame(instance, this, site, caller, caller.depth + 1, None, [], instance.known[ev.core])
     observer = ev.observer
     observer.entered(frame, places)
     try:
-        return _run(ev, frame, Scope(names, instance.scope))
+        return _run(ev, instance, frame, Scope(names, instance.scope))
     finally:
         observer.left(frame)
+
+
+def _is_within(frame: Frame | None, instance: FunctionInstance) -> bool:
+    while frame is not None and frame.function is not instance:
+        frame = frame.caller
+    return frame is not None
 
 
 def _default(ev: Evaluator, instance: FunctionInstance, index: int) -> Any:
@@ -226,43 +205,40 @@ def _default(ev: Evaluator, instance: FunctionInstance, index: int) -> Any:
         ev.frame = frame
 
 
-def _run(ev: Evaluator, frame: Frame, scope: Scope) -> Any:
-    instance = frame.function
-    assert instance is not None and frame.guard is not None
-    frame.result_type = overloads.declared_result(ev, instance) or instance.declaration.result
-    initializers, body = instance.declaration.body
+def _run(ev: Evaluator, instance: FunctionInstance, frame: Frame, scope: Scope) -> Any:
+    declaration, guard = instance.declaration, ev.guard
+    frame.result_type = overloads.declared_result(ev, instance) or declaration.result
+    initializers, body = declaration.body
     caller, ev.frame = ev.frame, frame
+    instance.walks += 1
     if instance.is_vague:
-        ev.vague_calls.append(instance.declaration)
+        ev.vague_calls.append(declaration)
     try:
-        if instance.declaration.name == ir.CONSTRUCTOR and frame.this is not None:
+        if declaration.name == ir.CONSTRUCTOR and frame.this is not None:
             assert instance.function.owner is not None
-            objects.initialize_members(
-                ev, frame.this, instance.function.owner, initializers, scope, instance.declaration.site
-            )
+            objects.initialize_members(ev, frame.this, instance.function.owner, initializers, scope, declaration.site)
         statements.run_block(ev, body.statements, scope)
     finally:
         ev.frame = caller
+        instance.walks -= 1
         if instance.is_vague:
             ev.vague_calls.pop()
-        memory.settle(ev, frame.guard)
-    return _result(ev, frame)
+        if ev.guard is not guard:
+            memory.settle(ev, guard)
+    if len(frame.returns) == 1 and frame.returns[0][0] is guard:
+        return frame.returns[0][1]
+    return _result(ev, frame, guard)
 
 
-def _result(ev: Evaluator, frame: Frame) -> Any:
-    assert frame.guard is not None
-    returns = [(guard, value) for guard, value in frame.returns if frame.guard.dead or not guard.dead]
-    if not returns:
-        declared = frame.result_type
-        return (
-            NOTHING
-            if declared is types.VOID or not isinstance(declared, Type)
-            else unknown("no return", types.bare(declared))
-        )
-    result = returns[-1][1]
-    for guard, value in returns[-2::-1]:
-        result = memory.merged(ev, _condition(guard, frame.guard), value, result)
-    return result
+def _result(ev: Evaluator, frame: Frame, entered_under: Guard) -> Any:
+    result = None
+    for guard, value in reversed(frame.returns):
+        if entered_under.dead or not guard.dead:
+            result = value if result is None else memory.merged(ev, _condition(guard, entered_under), value, result)
+    declared = frame.result_type
+    if result is None and declared is not types.VOID and isinstance(declared, Type):
+        return unknown("no return", types.bare(declared))
+    return result or NOTHING
 
 
 def _condition(guard: Guard, until: Guard) -> Term:
@@ -282,13 +258,12 @@ def returned(ev: Evaluator, value: Any, site: Site, scope: Scope) -> Any:
     if declared is types.VOID:
         return NOTHING
     if not isinstance(declared, Type):
-        is_lvalue = isinstance(value, Place) and not value.temporary
-        if isinstance(declared, ir.Auto) and declared.is_decltype and is_lvalue:
+        if type(declared) is ir.Auto and declared.is_decltype and type(value) is Place and not value.temporary:
             return value
         declared = statements.deduce_placeholder(ev, declared, value, scope)
-    if isinstance(declared, types.Reference):
+    if type(declared) is types.Reference:
         return objects.bind(ev, declared, value, site)
-    of = types.bare(declared)
-    if not isinstance(of, Class | types.Opaque) or (value.__class__ is Term and value.type is of):
+    of = declared.split[0]
+    if (type(of) is not Class and type(of) is not types.Opaque) or (type(value) is Term and value.type is of):
         return objects.convert(ev, value, of, site)
     return Place(of, objects.initialize(ev, of, value, site), False, "", True)

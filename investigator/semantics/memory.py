@@ -7,7 +7,9 @@ value only if the loop turns out not to change it.
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
 
 from investigator.findings import Site
 from investigator.semantics import classes, types
@@ -27,6 +29,7 @@ from investigator.semantics.values import (
     unknown,
 )
 
+T = TypeVar("T")
 ANY_INDEX = "[*]"  # the element written through an index that is not constant
 MAX_LISTED_ELEMENTS = 32
 Writes = dict[Cell, tuple[Term, Site | None, tuple[str, ...]]]
@@ -36,17 +39,26 @@ def new_cell(ev: Evaluator, of: Type, value: Term, name: str = "", site: Site | 
     return Cell(of, value, ev.guard, ev.loop, name, site)
 
 
+@lru_cache(maxsize=256)
+def element_key(index: float) -> str:
+    """The key of an array's or a tuple's element among a cell's fields."""
+    return f"[{int(index)}]"
+
+
 def temporary(ev: Evaluator, value: Term) -> Place:
     return Place(value.type, Cell(value.type, value, ev.guard, ev.loop), False, "", True)
 
 
 def load(ev: Evaluator, cell: Cell) -> Term:
     if cell.fields:
-        keys = tuple(cell.fields)
-        return Term("aggregate", cell.type, (*(load(ev, cell.fields[key]) for key in keys), cell.value), keys)
-    if cell.loop is ev.loop or ev.loop is None or cell.is_fixed:
-        return cell.value
-    return Term("carried", cell.value.type, (cell.value,), tuple.__new__(Carried, (cell, ev.loop, cell.loop)))
+        values = []
+        for part in cell.fields.values():
+            values.append(load(ev, part))
+        return Term("aggregate", cell.type, (*values, cell.value), tuple(cell.fields))
+    value, loop = cell.value, ev.loop
+    if cell.loop is loop or loop is None or cell.is_fixed:
+        return value
+    return Term("carried", value.type, (value,), Carried(cell, loop, cell.loop))
 
 
 def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tuple[str, ...] | None = None) -> None:
@@ -66,17 +78,15 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     fields = cell.fields
     if fields is None:
         fields = cell.fields = {}
-    found = fields.get(key)
-    if found is None:
-        of = types.bare(of)
-        is_shared = fields and cell.type.__class__ is Class and cell.type.is_union
-        value = (
-            unknown("it shares a union's storage", of, (load(ev, cell),)) if is_shared else _part(cell.value, key, of)
-        )
-        found = fields[key] = Cell(of, value, cell.guard, cell.loop, key, cell.site)
-        found.is_member, found.is_fixed, found.leaves = cell.is_member, cell.is_fixed, cell.leaves
-        if key[0] == "[":
-            found.name = cell.name + key
+    elif key in fields:
+        return fields[key]
+    of = of.split[0]
+    is_shared = fields and type(cell.type) is Class and cell.type.is_union
+    value = unknown("it shares a union's storage", of, (load(ev, cell),)) if is_shared else _part(cell.value, key, of)
+    name = cell.name + key if key[0] == "[" else key
+    found = fields[key] = Cell(
+        of, value, cell.guard, cell.loop, name, cell.site, None, cell.leaves, cell.is_fixed, False, cell.is_member
+    )
     return found
 
 
@@ -111,7 +121,7 @@ def parts(ev: Evaluator, of: Type) -> list[tuple[str, Type]] | None:
         layout = classes.layout(ev, of)
         return [(key, info.type) for key, info in layout.by_key.items()] if layout.is_known or layout.by_key else None
     if isinstance(of, types.Array) and of.count is not None and _element_count(of) <= MAX_LISTED_ELEMENTS:
-        return [(f"[{index}]", of.of) for index in range(of.count)]
+        return [(element_key(index), of.of) for index in range(of.count)]
     return None
 
 
@@ -119,24 +129,19 @@ def _element_count(of: Type) -> int:
     return (of.count or 1) * _element_count(of.of) if isinstance(of, types.Array) else 1
 
 
-def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False) -> Cell:
+def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False, name: str = "") -> Cell:
     """A new object with the same value. Fields stay copies of Params leaves; a lone scalar does not."""
     if not source.fields:
-        cell = Cell(of, load(ev, source), ev.guard, ev.loop, "", source.site)
-        if is_whole:
-            cell.leaves = source.leaves
-        return cell
-    cell = Cell(of, source.value, ev.guard, ev.loop, "", source.site, {}, source.leaves)
-    by_key = classes.layout(ev, of).by_key if isinstance(of, Class) else {}
-    assert cell.fields is not None
+        return Cell(of, load(ev, source), ev.guard, ev.loop, name, source.site, None, source.leaves if is_whole else ())
+    by_key = classes.layout(ev, of).by_key if type(of) is Class else {}
+    fields = {}
     for key, part in source.fields.items():
-        info = by_key.get(key)
-        if info is not None and isinstance(info.type, types.Reference):
-            cell.fields[key] = part
+        declared = by_key[key].type if key in by_key else None
+        if type(declared) is types.Reference:
+            fields[key] = part
         else:
-            cell.fields[key] = copy(ev, part, types.bare(info.type) if info else part.type, True)
-            cell.fields[key].name = key
-    return cell
+            fields[key] = copy(ev, part, part.type if declared is None else declared.split[0], True, key)
+    return Cell(of, source.value, ev.guard, ev.loop, name, source.site, fields, source.leaves)
 
 
 def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool = False) -> None:
@@ -215,15 +220,34 @@ def leave(ev: Evaluator, guard: Guard) -> Writes:
     if ev.guard is not guard:
         settle(ev, guard)
     writes: Writes = {}
-    for cell, before in guard.log.items():
-        writes[cell] = (cell.value, cell.site, cell.leaves)
-        cell.value, cell.site, cell.leaves, cell.loop = before
-    guard.log = {}
+    if guard.log:
+        for cell, before in guard.log.items():
+            writes[cell] = (cell.value, cell.site, cell.leaves)
+            cell.value, cell.site, cell.leaves, cell.loop = before
+        guard.log = {}
     assert guard.parent is not None
     ev.guard = guard.parent
     if guard.kind == "loop":
         ev.loop = guard.outer_loop
     return writes
+
+
+def under(
+    ev: Evaluator,
+    test: Term,
+    site: Site,
+    undecided: bool,
+    run: Callable[[Evaluator, Any, Any], T],
+    arm: Any,
+    scope: Any,
+) -> tuple[T, Writes]:
+    """`run(ev, arm, scope)` under a condition: its result, and its writes, undone."""
+    guard = enter(ev, test, site, "branch", undecided)
+    try:
+        result = run(ev, arm, scope)
+    finally:
+        writes = leave(ev, guard)
+    return result, writes
 
 
 def settle(ev: Evaluator, until: Guard) -> None:
@@ -237,13 +261,16 @@ def settle(ev: Evaluator, until: Guard) -> None:
 
 def merge(ev: Evaluator, condition: Term, then: Writes, otherwise: Writes) -> None:
     for cell in {**then, **otherwise}:
-        before = (cell.value if cell.fields else load(ev, cell), cell.site, cell.leaves)
-        a, b = then.get(cell, before), otherwise.get(cell, before)
+        a, b = then.get(cell), otherwise.get(cell)
+        site = (a or otherwise[cell])[1]
         if condition.const is not None:
             a = b = a if condition.const else b
-            if a is before:
+            if a is None:
                 continue
-        site = a[1] if a is not before else b[1]
+            site = a[1]
+        if a is None or b is None:
+            before = (cell.value if cell.fields else load(ev, cell), cell.site, cell.leaves)
+            a, b = a or before, b or before
         value = select(condition, a[0], b[0])
         label(value, cell.name)
         store(ev, cell, value, site, a[2] if a[2] == b[2] else tuple(dict.fromkeys(a[2] + b[2])))
@@ -267,19 +294,17 @@ def _is_blank(value: Term) -> bool:
 
 def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
     """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
-    shared = (array.fields or {}).get(ANY_INDEX)
-    if is_target:
-        if index.const is not None:
-            return field(ev, array, f"[{int(index.const)}]", of)
+    shared = array.fields.get(ANY_INDEX) if array.fields else None
+    if index.const is not None:
+        key = element_key(index.const)
+        if is_target or shared is None:
+            return field(ev, array, key, of)
+        choices = [shared, *([array.fields[key]] if array.fields and key in array.fields else [])]
+    elif is_target:
         if shared is None:
             shared = field(ev, array, ANY_INDEX, of)
             shared.value = Term("uninitialized", of)
         return shared
-    if index.const is not None:
-        key = f"[{int(index.const)}]"
-        if shared is None:
-            return field(ev, array, key, of)
-        choices = [shared, *([array.fields[key]] if array.fields and key in array.fields else [])]
     elif not array.fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
         return new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
     else:

@@ -42,27 +42,29 @@ def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool 
         found = lookup.in_enclosing_scopes(ev, node, scope, is_qualifier)
         if found is not None:
             return found
-        home, is_static = None, True
+        home, is_closed = None, True
     else:
-        home = _qualifier(ev, node.scope, scope)
-        is_static = node.scope.__class__ is ir.GlobalScope or node.scope in ev.static_names
-        if home.__class__ is Class:
+        home = ev.closed.get(node.scope) or _qualifier(ev, node.scope, scope)
+        if type(home) is Class:
             return _member_of_type(ev, home, node, scope)
-    found, own = ev.apart(lambda *_: _find(ev, node, scope, home, is_qualifier), node, scope, False, ev.frame)
-    ev.replay(own)
-    if isinstance(found, Opaque) and not is_qualifier and not found.is_vague:
+        is_closed = type(node.scope) is ir.GlobalScope or node.scope in ev.closed
+    found, own = ev.apart(_find, (node, home, is_qualifier), scope, False, ev.frame)
+    if own:
+        ev.replay(own)
+    if type(found) is Opaque and not is_qualifier and not found.is_vague:
         ev.external_names.add(found.name)
-    if is_static and CORE not in own:
+    if is_closed and CORE not in own:
         ev.entities[node] = found, own
-        if not own and node.args is None and isinstance(found, Type | Namespace):
-            ev.static_names[node] = found
+        if not own and node.args is None and isinstance(found, (Type, Namespace)):
+            ev.closed[node] = found
     return found
 
 
-def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: bool) -> Any:
+def _find(ev: Evaluator, wanted: tuple[ir.Name, Any, bool], scope: Scope) -> Any:
+    node, home, is_qualifier = wanted
     if home is None:
         return lookup.in_namespaces(ev, node, scope, is_qualifier) or lookup.not_found(ev, node, None)
-    if not isinstance(home, Namespace):
+    if type(home) is not Namespace:
         return _member_of_type(ev, types.bare(home), node, scope)
     while scope.parent is not None:
         scope = scope.parent
@@ -99,7 +101,7 @@ def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> 
         _require_public(ev, outer, node, scope)
     if isinstance(outer, Class):
         found = classes.member(ev, outer, node.name)
-        if found.__class__ is Class:
+        if type(found) is Class:
             found.named_through[outer] = None
     elif isinstance(outer, types.Enum):
         found = outer.enumerators.get(node.name)
@@ -113,41 +115,65 @@ def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> 
 
 
 def name(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool = False) -> Any:
-    if node.scope is None and node not in ev.entities:
-        inner, text = scope, node.name
-        found = inner.names.get(text)
-        while found is None and inner.owner is None and inner.parent is not None:
-            inner = inner.parent
-            found = inner.names.get(text)
+    found = scope.names.get(node.name) if node.scope is None else None
+    if type(found) is Place and node.args is None:
+        return found
+    if found is None:
+        if node in ev.closed:
+            return ev.closed[node]
+        if node.scope is None:
+            inner = scope
+            while found is None and inner.owner is None and inner.parent is not None:
+                inner = inner.parent
+                found = inner.names.get(node.name)
+            if found is None and inner.owner is not None:
+                found = inner.owner.plain_members.get(node.name)
         if found is None:
-            found = (inner.owner and inner.owner.plain_members.get(text)) or entity_named(ev, node, scope)
-    else:
-        found = entity_named(ev, node, scope)
-    kind = found.__class__
-    if kind is FieldInfo:
+            return _looked_up(ev, node, scope, is_target)
+    if type(found) is FieldInfo:
         return _field(ev, ev.frame.this, found, node.site, is_target)
-    if node.args is None and kind is not Overloads and kind is not Unique:
+    if node.args is None and type(found) is not Overloads and type(found) is not Unique:
         return found
     return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
 
 
+def _looked_up(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool) -> Any:
+    """A name that is neither a local nor a member met before. If it is closed, its meaning is kept."""
+    found = entity_named(ev, node, scope)
+    if type(found) is FieldInfo:
+        return _field(ev, ev.frame.this, found, node.site, is_target)
+    if node not in ev.entities or ev.entities[node][1] or node in ev.open:
+        return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
+    outer, ev.notes = ev.notes, set()
+    try:
+        value = _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
+    finally:
+        own, ev.notes = ev.notes, outer
+        outer |= own
+    is_member = type(found) is Overloads and any(function.owner for function in found.functions)
+    if own or is_member or not all(expressions.is_closed(ev, argument) for argument in node.args or ()):
+        ev.open.add(node)
+    else:
+        ev.closed[node] = value
+    return value
+
+
 def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_unqualified: bool) -> Any:
     """The value or type that an entity gives where a name uses it."""
-    kind = found.__class__
     args = None if node.args is None else expressions.template_arguments(ev, node.args, scope)
-    if kind is Overloads:
-        is_member = bool(found.functions) and found.functions[0].owner is not None
-        if is_member and this is not None and this.cell.type is not this.type and node.scope is None:
+    if type(found) is Overloads:
+        if not found.functions or found.functions[0].owner is None:
+            return Callee(found, args, None, is_unqualified)
+        if this is not None and this.cell.type is not this.type and node.scope is None and found.is_virtual:
             found = _overriders(ev, found, this.cell.type)
-        return Callee(found, args, this if is_member else None, is_unqualified and not is_member)
+        return Callee(found, args, this)
     if args is not None:
         return templates.apply(ev, found, args, node.site)
-    return found.payload if kind is Unique and found.payload is not None else found
+    return found.payload if type(found) is Unique and found.payload is not None else found
 
 
 def _overriders(ev: Evaluator, found: Overloads, dynamic: Type) -> Overloads:
-    is_virtual = isinstance(dynamic, Class) and any({"virtual", "override"} & f.marks for f in found.functions)
-    derived = classes.member(ev, dynamic, found.name) if is_virtual and isinstance(dynamic, Class) else None
+    derived = classes.member(ev, dynamic, found.name) if isinstance(dynamic, Class) else None
     return derived if isinstance(derived, Overloads) else found
 
 
@@ -155,14 +181,11 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     of, const, space = info.type.split
     if this is None:  # in `sizeof` or `decltype`
         return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
-    cell = this.cell.fields.get(info.key) if this.cell.fields else None
-    if cell is None:
-        cell = memory.field(ev, this.cell, info.key, of)
+    fields = this.cell.fields
+    cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
-        cell.is_read = True
-        if cell.leaves or cell.is_member:
-            ev.observer.accessed(cell, site)
-    if info.type.__class__ is types.Reference:
+        access(ev, cell, site)
+    if type(info.type) is types.Reference:
         return Place(of, cell, const, space)
     return Place(of, cell, const or this.const, space, this.temporary)
 
@@ -175,37 +198,37 @@ def access(ev: Evaluator, cell: Cell, site: Site) -> None:
 
 
 def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
-    value = (target if is_target and not node.arrow else expressions.evaluate)(ev, node.base, scope)
-    member = node.member
-    if node.arrow:
-        value = operators.arrow(ev, value, member.site, is_target)
-    this = value if value.__class__ is Place else expressions.as_place(ev, value)
+    base, member = node.base, node.member
+    if node.arrow and type(base) is ir.This and (this := ev.frame.this) is not None:
+        if this.temporary or this.space:
+            this = Place(this.type, this.cell, this.const)
+    else:
+        value = target(ev, base, scope) if is_target and not node.arrow else HANDLERS[type(base)](ev, base, scope)
+        if node.arrow:
+            value = operators.arrow(ev, value, member.site, is_target)
+        this = value if type(value) is Place else expressions.as_place(ev, value)
     of = this.type
     if member.scope is not None:
         of = types.bare(expressions.evaluate_type(ev, member.scope, scope))
     if ev.substituting:
         _require_public(ev, of, member, scope)
-    if of.__class__ is Class:
+    if type(of) is Class:
         found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)
-        if found.__class__ is FieldInfo:
+        if type(found) is FieldInfo:
             return _field(ev, this, found, member.site, is_target)
         if found is None:
             raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
-        if found.__class__ is not Opaque:
+        if type(found) is not Opaque:
             return _denoted(ev, found, member, scope, this, False)
-    elif not isinstance(of, Opaque | Variable):
+    elif type(of) is not Opaque and type(of) is not Variable:
         raise IllFormedError(f"{types.show(of)} has no member {member.name}", member.site, "no-member")
-    return calls.OutsideMember(
-        this,
-        member.name,
-        None if member.args is None else expressions.template_arguments(ev, member.args, scope),
-        member.site,
-    )
+    args = None if member.args is None else expressions.template_arguments(ev, member.args, scope)
+    return calls.OutsideMember(this, member.name, args, member.site)
 
 
 def _member(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False) -> Any:
     found = member_access(ev, node, scope, is_target)
-    if found.__class__ is not calls.OutsideMember:
+    if type(found) is not calls.OutsideMember:
         return found
     if found.this.type.flags & DEPENDENT:
         return lookup.opaque_member(ev, found.this.type, found.name)
@@ -225,23 +248,20 @@ def forget_arms(ev: Evaluator, node: ir.Conditional, scope: Scope) -> None:
 
 def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     """Evaluate the left of a plain assignment, which is not a read."""
-    if isinstance(node, ir.Name):
+    if type(node) is ir.Name:
         return name(ev, node, scope, True)
-    if isinstance(node, ir.Field):
+    if type(node) is ir.Field:
         return _member(ev, node, scope, True)
-    if isinstance(node, ir.Index):
+    if type(node) is ir.Index:
         return operators.index(ev, node, scope, True)
-    if isinstance(node, ir.Call):
+    if type(node) is ir.Call:
         return calls.call(ev, node, scope, True)
-    if isinstance(node, ir.Unary) and node.op == "*":
+    if type(node) is ir.Unary and node.op == "*":
         pointer = expressions.evaluate(ev, node.operand, scope)
-        overloaded = (
-            calls.call_operator(ev, "*", [pointer], node.site)
-            if isinstance(getattr(pointer, "type", None), Class)
-            else None
-        )
+        is_object = isinstance(getattr(pointer, "type", None), Class)
+        overloaded = calls.call_operator(ev, "*", [pointer], node.site) if is_object else None
         return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site, True)
-    if isinstance(node, ir.Conditional):
+    if type(node) is ir.Conditional:
         forget_arms(ev, node, scope)
     return expressions.evaluate(ev, node, scope)
 

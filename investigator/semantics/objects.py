@@ -18,46 +18,50 @@ from investigator.semantics import (
 )
 from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Overloads, Scope
 from investigator.semantics.state import Evaluator, Frame, IllFormedError
-from investigator.semantics.types import Class, Opaque, Type
-from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, number
+from investigator.semantics.types import Basic, Class, Opaque, Reference, Type
+from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term
 from investigator.syntax import ir
 from investigator.syntax.dialect import PADDING
 
 MAX_CONSTRUCTED_ELEMENTS = 4
+_COMPOUND = frozenset((Class, Opaque, types.Array))
+_RETYPED = frozenset(("address", "function", "null", "external", "string"))  # a conversion changes only their type
 
 
 def convert(ev: Evaluator, value: Any, to: Type, site: Site) -> Term:
     """A value as a scalar, pointer or outside type."""
-    if value.__class__ is Braced:
+    if type(value) is Term:
+        term = value
+    elif type(value) is Braced:
         return memory.load(ev, initialize(ev, to, value, site))
-    term = expressions.rvalue(ev, value)
+    else:
+        term = expressions.rvalue(ev, value)
     if term.type is to:
         return term
-    if isinstance(term.type, Class) and not isinstance(to, Opaque):
+    if type(term.type) is Class and type(to) is not Opaque:
         term = to_scalar(ev, value, site)
-    if term.op in ("address", "function", "null", "external", "string"):
+    if term.op in _RETYPED:
         return Term(term.op, to, term.args, term.info, term.const)
     if term.const is not None:
-        if isinstance(to, types.Pointer) and not term.const:
+        if type(to) is types.Pointer and not term.const:
             return Term("null", to, (), None, 0)
         wrapped = types.wrap(term.const, to)
         if wrapped is not None:
-            return number(wrapped, to, term.info)
+            return Term("const", to, (), term.info, wrapped)
     return term if term.type is to else Term("cast", to, (term,))
 
 
 def to_scalar(ev: Evaluator, value: Any, site: Site) -> Term:
     """A value as an operand: an object of class type goes through its conversion operator."""
-    term = expressions.rvalue(ev, value)
+    term = value if type(value) is Term else expressions.rvalue(ev, value)
     of = term.type
-    if isinstance(of, Class):
+    if type(of) is Class:
         if is_integral_constant(of):
             return expressions.rvalue(ev, of.args[1])
         operators = conversions.conversion_operators(ev, of)
         if len(operators) == 1:
-            return expressions.rvalue(
-                ev, invocation.invoke(ev, operators[0], expressions.as_place(ev, value), [], site)
-            )
+            this = expressions.as_place(ev, value)
+            return expressions.rvalue(ev, invocation.invoke(ev, operators[0], this, [], site))
     return term
 
 
@@ -68,27 +72,22 @@ def is_integral_constant(of: Type) -> bool:
 def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") -> Place:
     """A new variable or parameter: a reference names the same cell, anything else a new one."""
     of, const, space = declared.split
-    if of.__class__ is types.Basic and declared.__class__ is not types.Reference:
-        cell = Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, name, site, None, (), const)
-        return Place(of, cell, const, space)
-    if value.__class__ is Term and value.type is of and declared.__class__ is not types.Reference:
-        return Place(of, Cell(of, value, ev.guard, ev.loop, name, site, None, (), const), const, space)
-    if declared.__class__ is types.Reference and value.__class__ is Place:
+    if type(declared) is not Reference:
+        is_ready = type(value) is Term and value.type is of
+        if is_ready or type(of) is Basic:
+            term = value if is_ready else convert(ev, value, of, site)
+            return Place(of, Cell(of, term, ev.guard, ev.loop, name, site, None, (), const), const, space)
+    elif type(value) is Place:
         source = value.type
         if source is of:
             return Place(of, value.cell, const, space or value.space)
-        is_related = isinstance(source, Class) and isinstance(of, Class) and of in classes.ancestors(ev, source)
-        if (
-            source is of
-            or is_related
-            or isinstance(of, types.Array)
-            or ((of.flags | source.flags) & types.OPAQUE and not _is_scalar(of))
-        ):
-            return Place(source if types.is_vague(of) else of, value.cell, const, space or value.space)
+        is_related = type(source) is Class and type(of) is Class and of in classes.ancestors(ev, source)
+        if is_related or type(of) is types.Array or ((of.flags | source.flags) & types.OPAQUE and not _is_scalar(of)):
+            return Place(source if of.is_vague else of, value.cell, const, space or value.space)
     cell = initialize(ev, of, value, site)
     cell.name = name
     cell.is_fixed = const and cell.fields is None
-    return Place(cell.type if isinstance(of, types.Array) else of, cell, const, space)
+    return Place(cell.type if type(of) is types.Array else of, cell, const, space)
 
 
 def _is_scalar(of: Type) -> bool:
@@ -97,44 +96,53 @@ def _is_scalar(of: Type) -> bool:
 
 def initialize(ev: Evaluator, of: Type, value: Any, site: Site) -> Cell:
     """Copy-initialization from one value."""
-    if value.__class__ is Braced:
+    if type(value) is Braced:
         return construct(ev, of, value.items, value.site, value)
-    if of.__class__ is Class or of.__class__ is Opaque or of.__class__ is types.Array:
-        return construct(ev, of, [value], site)
+    if type(of) in _COMPOUND:
+        return _copied(ev, of, value, site, False) or _constructed(ev, of, [value], site, None)
     return Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, "", site)
 
 
 def construct(ev: Evaluator, of: Type, args: list[Any] | None, site: Site, braces: Braced | None = None) -> Cell:
     """A new object. With `args` None it is default-initialized, with none value-initialized."""
-    if not isinstance(of, Class | Opaque | types.Array):
-        if args is None:
-            return memory.new_cell(ev, of, Term("uninitialized", of), "", site)
-        if len(args) > 1:
-            ev.trouble(f"too many initializers for {types.show(of)}", site, "too-many-initializers")
-        return initialize(ev, of, args[0], site) if args else memory.new_cell(ev, of, memory.zero(of), "", site)
-    if args is not None and len(args) == 1 and (copied := _copied(ev, of, args[0], site, braces is not None)):
-        return copied
-    cell = memory.new_cell(ev, of, Term("uninitialized" if args is None else "zero", of), "", site)
-    if isinstance(of, Class) and not ev.constant:
-        classes.bases(ev, of)
-        ev.observer.built(of, site)
-    if isinstance(of, Opaque) or (isinstance(of, Class) and (of.template.is_api or not _is_modelled(ev, of))):
-        if isinstance(of, Opaque):
-            ev.observer.named(of, site)
-        if ev.constant and isinstance(of, Class) and of.template.is_api and _is_modelled(ev, of):
-            construct_in(ev, cell, of, args, site, braces)
-        elif args is not None:
-            operands = tuple(expressions.rvalue(ev, argument) for argument in args)
-            cell.value = Term("call", of, operands, CallInfo("{}", site, (of,)))
-            if args:
-                ev.observer.called(cell.value, args)
-    elif isinstance(of, types.Array):
+    if type(of) in _COMPOUND:
+        copied = _copied(ev, of, args[0], site, braces is not None) if args and len(args) == 1 else None
+        return copied or _constructed(ev, of, args, site, braces)
+    if not args:
+        return memory.new_cell(ev, of, Term("uninitialized", of) if args is None else memory.zero(of), "", site)
+    if len(args) > 1:
+        ev.trouble(f"too many initializers for {types.show(of)}", site, "too-many-initializers")
+    return initialize(ev, of, args[0], site)
+
+
+def _constructed(ev: Evaluator, of: Any, args: list[Any] | None, site: Site, braces: Braced | None) -> Cell:
+    """A new array, object or outside object that is no copy."""
+    cell = Cell(of, Term("uninitialized" if args is None else "zero", of), ev.guard, ev.loop, "", site)
+    if type(of) is types.Array:
         _fill_array(ev, cell, of, args, site, braces)
-    elif not ev.unevaluated and not (ev.summarizing and not of.is_tuple):
-        construct_in(ev, cell, of, args, site, braces)
-    elif args:
-        cell.value = Term("call", of, tuple(expressions.rvalue(ev, a) for a in args), CallInfo("{}", site, (of,)))
+        return cell
+    if type(of) is Opaque:
+        ev.observer.named(of, site)
+    else:
+        if not ev.constant:
+            classes.bases(ev, of)
+            ev.observer.built(of, site)
+        if (ev.constant or not of.template.is_api) and _is_modelled(ev, of):
+            if of.template.is_api or not (ev.unevaluated or (ev.summarizing and not of.is_tuple)):
+                construct_in(ev, cell, of, args, site, braces)
+            elif args:
+                cell.value = _made(ev, of, args, site)
+            return cell
+    if args is not None:
+        cell.value = _made(ev, of, args, site)
+        if args:
+            ev.observer.called(cell.value, args)
     return cell
+
+
+def _made(ev: Evaluator, of: Type, args: list[Any], site: Site) -> Term:
+    """A construction that is not walked."""
+    return Term("call", of, expressions.rvalues(ev, args), CallInfo("{}", site, (of,)))
 
 
 def _is_modelled(ev: Evaluator, cls: Class) -> bool:
@@ -143,9 +151,9 @@ def _is_modelled(ev: Evaluator, cls: Class) -> bool:
 
 def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> Cell | None:
     """The copy, if `value` is an object of this type or could be."""
-    if value.__class__ is Opaque and not is_braced:
+    if type(value) is Opaque and not is_braced:
         return memory.new_cell(ev, of, Term("external", of, (), value), "", site)
-    if value.__class__ is not Place and value.__class__ is not Term:
+    if type(value) is not Place and type(value) is not Term:
         return None
     source = value.type
     if source is not of:
@@ -164,7 +172,7 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
                 or (of.flags & types.VAGUE and of.template is source.template)
             ):
                 return None
-        elif is_braced or not (types.is_vague(source) or types.is_vague(of)):
+        elif is_braced or not (source.is_vague or of.is_vague):
             return None
     if isinstance(of, Class) and not getattr(value, "temporary", True) and copies_itself(ev, of, ir.CONSTRUCTOR):
         return None
@@ -259,7 +267,7 @@ def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
     is_aggregate = isinstance(of, types.Array) or (
         isinstance(of, Class) and not of.template.is_api and classes.layout(ev, of).is_aggregate
     )
-    if not is_aggregate or value.__class__ is Braced:
+    if not is_aggregate or type(value) is Braced:
         return False
     argument = conversions.describe(value)
     return conversions.rank(ev, argument, of) is None and getattr(value, "op", "") != "string"
@@ -309,7 +317,7 @@ def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_
         return
     frame = ev.frame
     if frame.this is None or frame.this.cell is not this.cell or frame.known is not None:
-        ev.frame = Frame(frame.function, this, frame.site, frame.caller, frame.guard, frame.depth)
+        ev.frame = Frame(frame.function, this, frame.site, frame.caller, frame.depth)
     try:
         if declaration is not None and declaration.init is not None and field.scope is not None:
             value = expressions.evaluate(ev, declaration.init, field.scope)

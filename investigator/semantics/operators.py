@@ -15,30 +15,32 @@ from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.vocabulary import VOCABULARY
 
 _OBSERVED = frozenset(("/", "%", "&"))
+_LOGICAL, _SHIFTS, _EQUALITIES = frozenset(("&&", "||")), frozenset(("<<", ">>")), frozenset(("==", "!="))
+_COMPARABLE = frozenset(("address", "null", "external"))  # by `_equal`
+_MAY_BE_VALUES = frozenset((Constant, Opaque, types.Variable, types.Unique))
+_NUMBERS = frozenset((Basic, types.Enum))
 _ONE = number(1, types.INT)
-_RESULT_TYPES: dict[tuple[Type, Type], Type] = {}
+_RESULT_TYPES: dict[tuple[str, Type, Type], tuple[Type, Type]] = {}
 
 
 def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
     op = node.op
-    left = HANDLERS[node.left.__class__](ev, node.left, scope)
-    if op in ("&&", "||"):
+    left = HANDLERS[type(node.left)](ev, node.left, scope)
+    if op in _LOGICAL:
         return _logical(ev, op, objects.to_scalar(ev, left, node.site), node.right, scope, node.site)
-    if left.__class__ is not Term and left.__class__ is not Place:
-        if (
-            isinstance(left, Type)
-            and not isinstance(left, Constant | Opaque | types.Variable | types.Unique)
-            and op in "+-*&"
-        ):
-            return cast(ev, left, _unary(ev, ir.Unary(op, node.right, node.site), scope), node.site)  # `(T)-x`
-    elif left.__class__ is Place and left.type.__class__ is not Class:
-        left = expressions.rvalue(ev, left)
-    right = HANDLERS[node.right.__class__](ev, node.right, scope)
-    if left.__class__ is Term and left.type.__class__ is Basic and op != ",":
-        operand = right if right.__class__ is Term else expressions.rvalue(ev, right)
-        if operand.type.__class__ is not Class:
+    if type(left) is Place:
+        if type(left.type) is not Class:
+            left = expressions.rvalue(ev, left)
+    elif type(left) is not Term and isinstance(left, Type) and type(left) not in _MAY_BE_VALUES and op in "+-*&":
+        return cast(ev, left, _unary(ev, ir.Unary(op, node.right, node.site), scope), node.site)  # `(T)-x`
+    right = HANDLERS[type(node.right)](ev, node.right, scope)
+    if op == ",":
+        return right
+    if type(left) is Term and type(left.type) is Basic:
+        operand = right if type(right) is Term else expressions.rvalue(ev, right)
+        if type(operand.type) is not Class:
             return _arithmetic(ev, op, left, operand, node.site)
-    return right if op == "," else binary(ev, op, left, right, node.site)
+    return binary(ev, op, left, right, node.site)
 
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
@@ -52,12 +54,9 @@ def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Sco
             return Term("external", types.BOOL, (), ev.opaque(f"{{}} {op} {{}}", parts, types.DEPENDENT))
     else:
         condition = left if op == "&&" else negated(left)
-        guard = memory.enter(ev, condition, site)
-        try:
-            right = objects.to_scalar(ev, expressions.evaluate(ev, right_node, scope), site)
-        finally:
-            if writes := memory.leave(ev, guard):
-                memory.merge(ev, condition, writes, {})
+        right, writes = memory.under(ev, condition, site, False, expressions.evaluate_scalar, right_node, scope)
+        if writes:
+            memory.merge(ev, condition, writes, {})
     return logical(op, left, right)
 
 
@@ -84,9 +83,9 @@ def logical(op: str, left: Term, right: Term) -> Term:
 
 
 def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
-    a = left if left.__class__ is Term else expressions.rvalue(ev, left)
-    b = right if right.__class__ is Term else expressions.rvalue(ev, right)
-    if a.type.__class__ is Class or b.type.__class__ is Class:
+    a = left if type(left) is Term else expressions.rvalue(ev, left)
+    b = right if type(right) is Term else expressions.rvalue(ev, right)
+    if type(a.type) is Class or type(b.type) is Class:
         is_static = objects.is_integral_constant(a.type) and objects.is_integral_constant(b.type)
         result = None if is_static else calls.call_operator(ev, op, [left, right], site)
         if result is not None:
@@ -103,32 +102,34 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
 
 
 def _arithmetic(ev: Evaluator, op: str, a: Term, b: Term, site: Site) -> Term:
-    pair = (a.type, b.type)
-    shared = _RESULT_TYPES.get(pair)
-    if shared is None:
-        pointers = [of for of in pair if isinstance(of, types.Pointer)]
-        shared = types.common(*pair) if not pointers else pointers[0] if len(pointers) == 1 else types.SCALARS["long"]
-        if pair[0].__class__ is Basic and pair[1].__class__ is Basic:
-            _RESULT_TYPES[pair] = shared
-    if op in ("<<", ">>"):
-        shared = types.promoted(a.type) if not a.type.flags and not isinstance(a.type, Class) else types.UNKNOWN
-    of = types.BOOL if op in COMPARISONS else shared
+    of, shared = _RESULT_TYPES.get((op, a.type, b.type)) or _result_types(op, a.type, b.type)
     if a.const is not None and b.const is not None:
-        x, y = types.wrap(a.const, shared), b.const if op in ("<<", ">>") else types.wrap(b.const, shared)
+        x, y = types.wrap(a.const, shared), b.const if op in _SHIFTS else types.wrap(b.const, shared)
         value = calculate(op, a.const if x is None else x, b.const if y is None else y)
         wrapped = None if value is None else types.wrap(value, of)
         if wrapped is not None:
             return Term("const", of, (), None, wrapped)
-    elif op == "*" and 0 in (a.const, b.const) and of.__class__ is Basic:
-        return Term("const", of, (), None, 0)
-    elif op in ("==", "!="):
-        equal = _equal(ev, a, b)
-        if equal is not None:
-            return number(int(equal == (op == "==")), types.BOOL)
+    elif op == "*":
+        if (a.const == 0 or b.const == 0) and type(of) is Basic:
+            return Term("const", of, (), None, 0)
+    elif op in _EQUALITIES and a.op in _COMPARABLE and (equal := _equal(ev, a, b)) is not None:
+        return number(int(equal == (op == "==")), types.BOOL)
     term = Term(op, of, (a, b))
     if op in _OBSERVED:
         ev.observer.operated(term, site)
     return term
+
+
+def _result_types(op: str, a: Type, b: Type) -> tuple[Type, Type]:
+    """The type of an operator's result, and the one that its operands are converted to."""
+    pointers = [of for of in (a, b) if isinstance(of, types.Pointer)]
+    shared = types.common(a, b) if not pointers else pointers[0] if len(pointers) == 1 else types.SCALARS["long"]
+    if op in _SHIFTS:
+        shared = types.promoted(a) if not a.flags and not isinstance(a, Class) else types.UNKNOWN
+    found = types.BOOL if op in COMPARISONS else shared, shared
+    if type(a) is Basic and type(b) is Basic:
+        _RESULT_TYPES[op, a, b] = found
+    return found
 
 
 def _equal(ev: Evaluator, a: Term, b: Term) -> bool | None:
@@ -152,13 +153,13 @@ def _equal(ev: Evaluator, a: Term, b: Term) -> bool | None:
 
 def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
     op, site = node.op, node.site
-    value = expressions.evaluate(ev, node.operand, scope)
+    value = HANDLERS[type(node.operand)](ev, node.operand, scope)
     if op == "&":
         if isinstance(value, Callee):
             return value
         place = expressions.as_place(ev, value)
         return Term("address", types.pointer(types.qualified(place.type, place.const, place.space)), (), place)
-    if isinstance(getattr(value, "type", None), Class):
+    if type(getattr(value, "type", None)) is Class:
         result = calls.call_operator(
             ev, op.lstrip("p"), [value, *([number(0, types.INT)] if op[0] == "p" else [])], site
         )
@@ -183,17 +184,17 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
 
 def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     site = node.site
-    value = expressions.evaluate(ev, node.value, scope)
+    value = HANDLERS[type(node.value)](ev, node.value, scope)
     target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
-    if target.__class__ is not Place:
+    if type(target) is not Place:
         return value if not isinstance(value, Braced) else expressions.rvalue(ev, value)
-    if target.type.__class__ is Class and (node.op or not _is_copy(ev, target.type, value)):
+    if type(target.type) is Class and (node.op or not _is_copy(ev, target.type, value)):
         result = calls.call_operator(ev, f"{node.op}=", [target, value], site)
         if result is not None:
             return result
     if node.op:
         value = binary(ev, node.op, target, value, site)
-        if isinstance(node.target, ir.Index):
+        if type(node.target) is ir.Index:
             target = names.target(ev, node.target, scope)
     _write(ev, target, value, site)
     return target
@@ -201,15 +202,13 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
 
 def _is_copy(ev: Evaluator, cls: Any, value: Any) -> bool:
     is_alike = not objects.copies_itself(ev, cls, "operator=") and getattr(value, "type", None) is cls
-    return value.__class__ is Braced or is_alike or cls.template.is_api or cls.is_tuple
+    return type(value) is Braced or is_alike or cls.template.is_api or cls.is_tuple
 
 
 def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
     cell, of = target.cell, target.type
-    if of.__class__ is Class or of.__class__ is Opaque:
-        source = (
-            value.cell if value.__class__ is Place and value.type is of else objects.initialize(ev, of, value, site)
-        )
+    if type(of) is Class or type(of) is Opaque:
+        source = value.cell if type(value) is Place and value.type is of else objects.initialize(ev, of, value, site)
         if of is cell.type or not isinstance(of, Class):
             memory.assign(ev, cell, source, site)
         else:
@@ -223,57 +222,49 @@ def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
 
 
 def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
-    condition = objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
-    if condition.const is not None and ev.constant:
+    site = node.site
+    condition = objects.to_scalar(ev, HANDLERS[type(node.condition)](ev, node.condition, scope), site)
+    if condition.const is None:
+        ev.observer.branched(condition, site)
+    elif ev.constant:
         _substitute_only(ev, node.otherwise if condition.const else node.then, scope)
         return expressions.evaluate(ev, node.then if condition.const else node.otherwise, scope)
-    if condition.const is None:
-        ev.observer.branched(condition, node.site)
-    values, writes = [], []
-    for arm, test in ((node.then, condition), (node.otherwise, negated(condition))):
-        guard = memory.enter(ev, test, node.site)
-        try:
-            value = expressions.evaluate(ev, arm, scope)
-            values.append(
-                value if value.__class__ is Place and value.type.__class__ is Class else expressions.rvalue(ev, value)
-            )
-        finally:
-            writes.append(memory.leave(ev, guard))
-    if writes[0] or writes[1]:
-        memory.merge(ev, condition, *writes)
-    then, otherwise = values
-    if then.type is not otherwise.type and all(isinstance(v.type, Basic | types.Enum) for v in values):
+    then, writes = memory.under(ev, condition, site, False, _arm, node.then, scope)
+    otherwise, other_writes = memory.under(ev, negated(condition), site, False, _arm, node.otherwise, scope)
+    if writes or other_writes:
+        memory.merge(ev, condition, writes, other_writes)
+    if then.type is not otherwise.type and type(then.type) in _NUMBERS and type(otherwise.type) in _NUMBERS:
         shared = types.common(then.type, otherwise.type)
-        then, otherwise = (objects.convert(ev, value, shared, node.site) for value in values)
+        then, otherwise = objects.convert(ev, then, shared, site), objects.convert(ev, otherwise, shared, site)
     if condition.const is not None:
         return then if condition.const else otherwise
     return memory.merged(ev, condition, then, otherwise, is_operator=True)
 
 
+def _arm(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+    value = HANDLERS[type(node)](ev, node, scope)
+    return value if type(value) is Place and type(value.type) is Class else expressions.rvalue(ev, value)
+
+
 def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
-    to = expressions.evaluate_static(ev, node.type, scope)
-    if isinstance(to, Type) and not isinstance(to, Constant):
-        evaluate = names.target if to is types.VOID else expressions.evaluate  # `(void)x` reads nothing
-        return cast(ev, to, evaluate(ev, node.value, scope), node.site)
+    to = ev.closed.get(node.type) or expressions.evaluate_static(ev, node.type, scope)
+    if to is types.VOID:  # `(void)x` reads nothing
+        return cast(ev, to, names.target(ev, node.value, scope), node.site)
+    if isinstance(to, Type) and type(to) is not Constant:
+        return cast(ev, to, HANDLERS[type(node.value)](ev, node.value, scope), node.site)
     if isinstance(node.value, ir.Unary):  # `(a) - b`
         return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
     return calls.call(ev, ir.Call(node.type, [node.value], node.site), scope)
 
 
 def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
-    of, const, space = types.split(to)
+    of, const, space = to.split
     if of is types.VOID:
         return Term("uninitialized", of)
-    if isinstance(to, types.Reference):
+    if type(to) is types.Reference:
         place = expressions.as_place(ev, value)
-        return Place(
-            place.type if types.is_vague(of) else of,
-            _viewed(ev, place.cell, of),
-            const,
-            space,
-            to.rvalue,
-        )
-    if isinstance(of, Class):
+        return Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space, to.rvalue)
+    if type(of) is Class:
         return Place(of, objects.initialize(ev, of, value, site), False, "", True)
     return objects.convert(ev, value, of, site)
 
@@ -281,7 +272,7 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
 def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
     """The object that a pointer or reference of another type sees in a cell."""
     held = cell.type
-    if held is of or types.is_vague(of) or types.is_vague(held) or not isinstance(of, Class | Opaque):
+    if held is of or of.is_vague or held.is_vague or not isinstance(of, Class | Opaque):
         return cell
     if isinstance(held, Class) and isinstance(of, Class):
         if of in classes.ancestors(ev, held) or held in classes.ancestors(ev, of):
@@ -338,7 +329,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
         ):
             results.append(_element(ev, place, offset or number(0, types.INT), site, is_target))
         elif (offset is None or offset.const == 0) and not _is_punned(place.type, of):
-            results.append(Place(place.type if types.is_vague(of) else of, _viewed(ev, place.cell, of), const, space))
+            results.append(Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space))
         else:
             results.append(
                 memory.temporary(
@@ -369,8 +360,7 @@ def arrow(ev: Evaluator, value: Any, site: Site, is_target: bool) -> Any:
 
 
 def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target: bool) -> Place:
-    assert isinstance(array.type, types.Array)
-    of, const, space = types.split(array.type.of)
+    of, const, space = array.type.of.split  # type: ignore[attr-defined]
     if position.const is None:
         ev.observer.indexed(array, position, site)
     cell = memory.element(ev, array.cell, position, of, is_target)
@@ -380,20 +370,19 @@ def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target:
 
 
 def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) -> Any:
-    base = expressions.evaluate(ev, node.base, scope)
-    if isinstance(base, Type) and not isinstance(base, Constant) and (ev.constant or not isinstance(base, Opaque)):
+    base = HANDLERS[type(node.base)](ev, node.base, scope)
+    is_type = type(base) is not Place and isinstance(base, Type) and type(base) is not Constant
+    if is_type and (ev.constant or type(base) is not Opaque):
         length = None if node.index is None else expressions.template_arguments(ev, [node.index], scope)[0]
         return types.array(base, types.constant(length.value, types.SIZE) if isinstance(length, Constant) else length)
     if node.index is None:
         raise IllFormedError("a subscript is empty", node.site)
-    subscript = expressions.evaluate(ev, node.index, scope)
+    subscript = HANDLERS[type(node.index)](ev, node.index, scope)
     of = getattr(base, "type", types.UNKNOWN)
-    if isinstance(of, Class):
-        result = calls.call_operator(ev, "[]", [base, subscript], node.site)
-        if result is not None:
-            return result
+    if type(of) is Class and (result := calls.call_operator(ev, "[]", [base, subscript], node.site)) is not None:
+        return result
     position = objects.to_scalar(ev, subscript, node.site)
-    if isinstance(base, Place) and isinstance(of, types.Array):
+    if type(of) is types.Array and type(base) is Place:
         return _element(ev, base, position, node.site, is_target)
     if isinstance(of, Opaque | Class) and of is not types.UNKNOWN:
         return Term("load", of if types.is_view(of) else types.UNKNOWN, (expressions.rvalue(ev, base), position))

@@ -56,7 +56,7 @@ def viable(
             if error.code == "cycle":
                 raise
             continue
-        wanted = [of for group in instance.parameters for of in group]
+        wanted = instance.wanted
         ranks = [
             conversions.rank(ev, argument, of, allows_user) for argument, of in zip(arguments, wanted, strict=False)
         ]
@@ -150,9 +150,9 @@ def deduce(
             value = templates.default(ev, function.declarations, index, list(bound.values()))
             if value is None:
                 raise IllFormedError(f"{parameter.name} cannot be deduced")
-            verdict = verdict and not (types.is_vague(value) and not parameter.name)
+            verdict = verdict and not (value.is_vague and not parameter.name)
         if parameter.type is not None and not parameter.name:
-            verdict = verdict and not types.is_vague(expressions.evaluate_type(ev, parameter.type, scope))
+            verdict = verdict and not expressions.evaluate_type(ev, parameter.type, scope).is_vague
         bound[variable.name] = templates.fit(ev, parameter, value, scope, declaration.site)
     instance = instantiate(ev, function, bound)
     result = declared_result(ev, instance)
@@ -186,7 +186,7 @@ def _deduce_pointee(ev: Evaluator, pattern: Type, actual: Type, deduced: pattern
 
 
 def _deduce_type(ev: Evaluator, pattern: Type, actual: Type, deduced: patterns.Deduced) -> bool | None:
-    if isinstance(pattern, Variable) and pattern in deduced and types.is_vague(actual):
+    if isinstance(pattern, Variable) and pattern in deduced and actual.is_vague:
         return None
     return patterns.unify_or_base(ev, pattern, actual, deduced)
 
@@ -272,7 +272,7 @@ def _is_better(ev: Evaluator, a: Viable, b: Viable, arguments: Arguments) -> boo
 
 
 def _parameter(candidate: Viable, index: int) -> Type | None:
-    wanted = [of for group in candidate.instance.parameters for of in group]
+    wanted = candidate.instance.wanted
     return types.bare(wanted[index]) if index < len(wanted) else None
 
 

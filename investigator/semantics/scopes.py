@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from investigator.semantics.types import UNKNOWN, Class, Opaque, Type
+from investigator.semantics.types import UNKNOWN, Basic, Class, Opaque, Reference, Type
 from investigator.semantics.values import Place
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
 PRELUDE_PATH = "(prelude)"
+Input = tuple[int, int, str, Type]  # an argument's position; its parameter's index, name and type
 
 
 class Scope(Struct, eq=False):
@@ -23,6 +25,11 @@ class Scope(Struct, eq=False):
     namespace: Namespace | None = None
     position: int = 0  # a namespace's later declarations are not visible
     directives: list[Namespace] | None = None
+    has_types: bool = False  # local ones, which a qualifier must find even behind a variable of the same name
+
+    def block(self) -> Scope:
+        """A block inside this one. It starts with a copy of these names, so any local is found in one step."""
+        return Scope(self.names.copy(), self if self.has_types else self.parent, None, None, 0, self.directives)
 
 
 class Declared(NamedTuple):
@@ -121,10 +128,37 @@ class FunctionInstance:
         self.declaration: ir.Function = declared.declaration
         self.scope = declared.scope
         self.name = function.qualified_name
-        every = (*args, *(function.owner.args if function.owner else ()))
-        self.is_vague = any(isinstance(a, Opaque) and a.is_vague and a is not UNKNOWN for a in every)
+        self.is_const = "const" in function.marks
+        self.is_vague = False
+        for argument in args + function.owner.args if function.owner else args:
+            self.is_vague |= type(argument) is Opaque and argument.is_vague and argument is not UNKNOWN
+        self.wanted: list[Type] = []  # the type of each argument
+        self.inputs: list[Input] = []
+        self.packs: list[tuple[str, slice]] = []  # each parameter pack's arguments
+        for index, parameter in enumerate(self.declaration.parameters):
+            first = len(self.wanted)
+            for of in parameters[index]:
+                self.inputs.append((len(self.wanted), index, parameter.name, of))
+                self.wanted.append(of)
+            if parameter.is_pack:
+                self.packs.append((parameter.name, slice(first, len(self.wanted))))
+        self.is_arithmetic = bool(self.wanted) and all(map(_is_number, self.wanted)) and self._is_free_function()
+        self.walks = 0  # in progress
         self.known: tuple[dict[int, Any], ...] = ({}, {}, {})  # by core type: see Frame.known
         self.memo: dict[Any, Any] = {}
+
+    def _is_free_function(self) -> bool:
+        """Whether it gives a result, and belongs to no object."""
+        function, result = self.function, self.declaration.result
+        is_void = isinstance(result, ir.Builtin) and result.name == "void"
+        is_free = function.owner is None or "static" in function.marks
+        return is_free and not is_void and self.declaration.name != "(lambda)"
+
+
+def _is_number(parameter: Type) -> bool:
+    """Whether a parameter takes a number that it cannot write."""
+    of, const, _ = parameter.split
+    return (type(of) is Basic or of is UNKNOWN) and (const or type(parameter) is not Reference)
 
 
 class Overloads:
@@ -134,6 +168,15 @@ class Overloads:
         self.builtin = builtin  # the qualified name under which the prelude declares it
         self.unread = unread  # a region that did not parse may hold another
         self.memo: dict[Any, Any] = {}
+
+    @cached_property
+    def is_api(self) -> bool:
+        """Whether none of them is the checkout's own, the Tensor API aside."""
+        return all(function.is_api for function in self.functions)
+
+    @cached_property
+    def is_virtual(self) -> bool:
+        return any("virtual" in function.marks or "override" in function.marks for function in self.functions)
 
 
 class Callee(Struct, eq=False):

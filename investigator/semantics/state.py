@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
@@ -26,6 +26,9 @@ EFFECT = "effect"  # a call that does more than compute
 
 # How to evaluate each kind of IR node; the modules that know how fill it in.
 HANDLERS: dict[type, Callable[[Evaluator, Any, Any], Any]] = {}
+
+Notes = Set[Any]
+NO_NOTES: Notes = frozenset()  # most results share this one
 
 T = TypeVar("T")
 _BY_CORE, _BUSY = object(), object()
@@ -53,7 +56,6 @@ class Frame(Struct, eq=False):
     this: Place | None
     site: Site | None  # of the call
     caller: Frame | None
-    guard: Guard | None = None
     depth: int = 0
     result_type: Any = None  # a Type, or the IR of a placeholder
     returns: list[tuple[Guard, Any]] = []
@@ -102,8 +104,9 @@ class Evaluator:
         self.lacks_library_headers = False  # then a class that is only declared may be defined in one
         self.external_names: set[str] = set()
         self.undeclared: dict[str, Site] = {}
-        self.entities: dict[ir.Node, tuple[Any, set[Any]]] = {}  # names found at namespace scope, with their notes
-        self.static_names: dict[ir.Node, Any] = {}  # those that are plainly a type or namespace
+        self.entities: dict[ir.Node, tuple[Any, Notes]] = {}  # names found at namespace scope, with their notes
+        self.closed: dict[ir.Node, Any] = {}  # what the nodes mean that name nothing local, and leave no notes
+        self.open: set[ir.Node] = set()  # names of namespace scope that turned out not to be such nodes
         self.opaques: dict[Any, Opaque] = {}
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
@@ -162,21 +165,20 @@ class Evaluator:
         A failure and the notes are remembered too; a result that depends on the core type is kept per core.
         """
         entry = table.get(key)
-        if entry is _BY_CORE:
-            entry = table.get((key, self.core))
-        if entry is None:
-            entry = self._compute(table, key, compute, arguments)
-        elif entry is _BUSY:
-            raise IllFormedError("a definition depends on itself", code="cycle")
+        if type(entry) is not tuple:
+            if entry is _BY_CORE:
+                entry = table.get((key, self.core))
+            if entry is _BUSY:
+                raise IllFormedError("a definition depends on itself", code="cycle")
+            entry = entry or self._compute(table, key, compute, arguments)
         value, notes = entry
         if notes:
             self.replay(notes)
-        if value.__class__ is IllFormedError:
+        if type(value) is IllFormedError:
             raise IllFormedError(value.reason, value.site, value.code)
-        result: T = value
-        return result
+        return value  # type: ignore[no-any-return]
 
-    def replay(self, notes: set[Any]) -> None:
+    def replay(self, notes: Notes) -> None:
         self.notes |= {_softened(note) for note in notes} if self.guard.undecided or self.guard.dead else notes
 
     @staticmethod
@@ -185,39 +187,25 @@ class Evaluator:
 
     def apart(
         self, compute: Callable[..., Any], first: Any, second: Any, is_constant: bool, frame: Frame
-    ) -> tuple[Any, set[Any]]:
+    ) -> tuple[Any, Notes]:
         """`compute(self, first, second)` and its notes, unobserved and under no condition."""
-        saved = (
-            self.notes,
-            self.observer,
-            self.guard,
-            self.loop,
-            self.frame,
-            self.constant,
-            self.summarizing,
-            self.unevaluated,
-        )
+        outer, observer, guard, loop, caller = self.notes, self.observer, self.guard, self.loop, self.frame
+        constant, summarizing, unevaluated = self.constant, self.summarizing, self.unevaluated
         notes: set[Any] = set()
         self.notes = notes
-        self.observer, self.guard, self.loop, self.frame, self.constant = SILENT, _ROOT, None, frame, is_constant
+        self.observer, self.guard, self.loop = SILENT, _ROOT, None
+        self.frame, self.constant = frame, is_constant
         self.summarizing = self.unevaluated = False
         try:
-            return compute(self, first, second), notes
+            return compute(self, first, second), notes or NO_NOTES
         except IllFormedError as error:
             error.notes = notes
-            saved[0].update(notes)
+            outer.update(notes)
             raise
         finally:
-            (
-                self.notes,
-                self.observer,
-                self.guard,
-                self.loop,
-                self.frame,
-                self.constant,
-                self.summarizing,
-                self.unevaluated,
-            ) = saved
+            self.notes, self.observer, self.guard = outer, observer, guard
+            self.loop, self.frame = loop, caller
+            self.constant, self.summarizing, self.unevaluated = constant, summarizing, unevaluated
 
     def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         self.step()
@@ -234,7 +222,7 @@ class Evaluator:
             self.depth -= 1
             table[key] = before
         entry = (value, notes)
-        if value.__class__ is IllFormedError and value.code == "cycle" and self.depth:
+        if type(value) is IllFormedError and value.code == "cycle" and self.depth:
             return entry  # it may succeed once the definition that it needs is complete
         if CORE in notes or before is _BY_CORE:
             table[key], table[key, self.core] = _BY_CORE, entry

@@ -7,6 +7,7 @@ C++ would reject, or that the evaluator cannot follow, is reported and skipped; 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from investigator.findings import Site
@@ -42,34 +43,34 @@ _NEVER = number(0, types.BOOL)
 
 
 def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
-    flow: Flow = None
-    owned: list[tuple[Place, Site]] = []
+    flow: Any = None
+    owned: tuple[tuple[Place, Site], ...] = ()
     ev.step(len(statements))
     for statement in statements:
         guard = ev.guard
         try:
-            run = _STATEMENTS.get(statement.__class__)
-            if run is None:
-                HANDLERS[statement.__class__](ev, statement, scope)
+            kind = type(statement)
+            if kind not in _STATEMENTS:
+                HANDLERS[kind](ev, statement, scope)
                 continue
-            flow = run(ev, statement, scope)
+            flow = _STATEMENTS[kind](ev, statement, scope)
+            if flow is None:
+                continue
         except IllFormedError as error:
             memory.settle(ev, guard)
             if error.code == "cycle" and ev.depth:
                 raise
             flow = _failed(ev, statement, scope, error)
-        if flow.__class__ is Place:
-            owned.append((flow, statement.site))  # type: ignore[attr-defined]
-            flow = None
+        if type(flow) is Place:
+            owned, flow = ((flow, statement.site), *owned), None  # type: ignore[attr-defined]
         elif flow is not None:
-            if not ev.observer.walks_unreachable_code or statement is statements[-1]:
-                break
-            memory.enter(ev, _NEVER, getattr(statement, "site", Site("", 0)), "rest")
-            run_block(ev, statements[statements.index(statement) + 1 :], scope)
+            if statement is not statements[-1] and ev.observer.walks_unreachable_code:
+                memory.enter(ev, _NEVER, getattr(statement, "site", Site("", 0)), "rest")
+                run_block(ev, statements[statements.index(statement) + 1 :], scope)
             break
-    for place, site in reversed(owned):
+    for place, site in owned:
         objects.destroy(ev, place, site)
-    return flow
+    return flow  # type: ignore[no-any-return]
 
 
 def _failed(ev: Evaluator, statement: ir.Node, scope: Scope, error: IllFormedError) -> Flow:
@@ -89,12 +90,9 @@ def _failed(ev: Evaluator, statement: ir.Node, scope: Scope, error: IllFormedErr
     return None
 
 
-def _block(ev: Evaluator, node: ir.Block, scope: Scope) -> Flow:
-    return run_block(ev, node.statements, Scope({}, scope))
-
-
-def _run(ev: Evaluator, node: ir.Node | None, scope: Scope) -> Flow:
-    return None if node is None else run_block(ev, node.statements, Scope({}, scope))  # type: ignore[attr-defined]
+def _run(ev: Evaluator, node: Any, scope: Scope) -> Flow:
+    """A block, if there is one."""
+    return None if node is None else run_block(ev, node.statements, scope.block() if node.declares else scope)
 
 
 # Declarations
@@ -102,7 +100,7 @@ def _run(ev: Evaluator, node: ir.Node | None, scope: Scope) -> Flow:
 
 def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -> Type:
     """The type that `auto`, `const auto&` and the like get from a value."""
-    if node.__class__ is ir.Auto and value.__class__ is Term:
+    if type(node) is ir.Auto and type(value) is Term:
         return value.type
     given = conversions.describe(value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value)
     of = types.UNKNOWN if given.items is not None else given.type
@@ -119,42 +117,50 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
     if node.is_constexpr and not ev.constant:
         place: Place = expressions.evaluate_static(ev, node, scope)
         return place
+    init = node.init
     args = None if node.arguments is None else expressions.arguments(ev, node.arguments, scope)
-    value = None if node.init is None else expressions.evaluate(ev, node.init, scope)
-    if expressions.has_placeholder(node.type):
-        value = value or (args[0] if args else unknown(node.name))
-        value = value.items[0] if isinstance(value, Braced) and len(value.items) == 1 else value
-        declared = deduce_placeholder(ev, node.type, value, scope)
-    else:
-        declared = expressions.evaluate_type(ev, node.type, scope)
-        if isinstance(types.bare(declared), Template):
-            given = args or (value.items if isinstance(value, Braced) else [value] if value else [])
-            declared = calls.deduced_class(ev, types.bare(declared), given, node.site)  # type: ignore[arg-type]
-    if (
-        isinstance(node.init, ir.Conditional)
-        and isinstance(declared, types.Reference)
-        and not isinstance(getattr(node.type, "inner", None), ir.Qualified)
-    ):
-        names.forget_arms(ev, node.init, scope)
+    value = None if init is None else HANDLERS[type(init)](ev, init, scope)
+    if type(node.type) is ir.Auto and type(value) is Term:
+        declared = value.type
+    elif type(declared := ev.closed.get(node.type)) is not types.Basic:  # type: ignore[assignment]
+        declared, value = _declared_type(ev, node, scope, value, args)
     if node.is_constexpr:
         declared = types.qualified(declared, True)
-    if value is None and args and isinstance(declared, types.Reference):
-        value = args[0]
     if value is not None:
         place = objects.bind(ev, declared, value, node.site, node.name)
     else:
-        of, const, space = types.split(declared)
+        of, const, space = declared.split
         place = Place(of, objects.construct(ev, of, args, node.site), const, space)
         place.cell.name = node.name
+    cell = place.cell
     if ev.frame.depth == 1:
-        _name_pointee(place.cell.value, node.name)
-    label(place.cell.value, node.name)
-    if node.is_constexpr and place.cell.value.op == "const":
-        place.cell.value = number(place.cell.value.const or 0, place.cell.value.type, node.name)
-    place.cell.is_constexpr = node.is_constexpr
+        _name_pointee(cell.value, node.name)
+    label(cell.value, node.name)
+    if node.is_constexpr and cell.value.op == "const":
+        cell.value = number(cell.value.const or 0, cell.value.type, node.name)
+    cell.is_constexpr = node.is_constexpr
     if node.is_static and not place.const and ev.frame.function is not None:
-        memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
+        memory.scramble(ev, cell, "it keeps its value between calls", node.site)
     return place
+
+
+def _declared_type(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any, args: list[Any] | None) -> Any:
+    """A variable's type, and the one value that initializes it, if there is one."""
+    if expressions.has_placeholder(node.type):
+        value = value or (args[0] if args else unknown(node.name))
+        value = value.items[0] if type(value) is Braced and len(value.items) == 1 else value
+        declared = deduce_placeholder(ev, node.type, value, scope)
+    else:
+        declared = expressions.evaluate_type(ev, node.type, scope)
+        if type(named := declared.split[0]) is Template:
+            given = args or (value.items if isinstance(value, Braced) else [value] if value else [])
+            declared = calls.deduced_class(ev, named, given, node.site)
+    if type(declared) is types.Reference:
+        if type(node.init) is ir.Conditional and not isinstance(getattr(node.type, "inner", None), ir.Qualified):
+            names.forget_arms(ev, node.init, scope)
+        if value is None and args:
+            value = args[0]
+    return declared, value
 
 
 def _name_pointee(value: Term, name: str) -> None:
@@ -171,7 +177,7 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
     place = variable(ev, node, scope)
     if node.bindings is None:
         scope.names[node.name] = place
-        is_owned = place.type.__class__ is Class and not isinstance(node.type, ir.Reference) and not ev.summarizing
+        is_owned = type(place.type) is Class and type(node.type) is not ir.Reference and not ev.summarizing
         return place if is_owned and objects.needs_destruction(ev, place.type) else None  # type: ignore[arg-type]
     parts = memory.parts(ev, place.type) or [(f"[{i}]", types.UNKNOWN) for i in range(len(node.bindings))]
     for name, (key, of) in zip(node.bindings, parts, strict=False):
@@ -182,6 +188,7 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
 
 
 def _declare(ev: Evaluator, node: ir.Declaration, scope: Scope) -> None:
+    scope.has_types = True
     if isinstance(node, ir.Using) and node.is_directive:
         target = names.entity_named(ev, node.target, scope, True)
         if isinstance(target, Namespace):
@@ -241,7 +248,7 @@ def _if(ev: Evaluator, node: ir.If, scope: Scope) -> Flow:
         if node.is_constexpr:
             condition = expressions.evaluate_constant(ev, node.condition, scope)
         else:
-            condition = objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
+            condition = objects.to_scalar(ev, HANDLERS[type(node.condition)](ev, node.condition, scope), node.site)
     except IllFormedError as error:
         if error.code == "cycle" and ev.depth:
             raise
@@ -249,42 +256,35 @@ def _if(ev: Evaluator, node: ir.If, scope: Scope) -> Flow:
         condition = unknown(error.reason, types.BOOL)
     if condition.const is not None and (node.is_constexpr or ev.constant):
         return _run(ev, node.then if condition.const else node.otherwise, scope)
-    otherwise = None if node.otherwise is None else lambda: _run(ev, node.otherwise, scope)
-    return branch(ev, condition, lambda: _run(ev, node.then, scope), otherwise, node.site, node.is_constexpr)
+    return _branch(ev, condition, _run, node.then, node.otherwise, scope, node.site, node.is_constexpr)
 
 
-def branch(
+def _branch(
     ev: Evaluator,
     condition: Term,
-    then: Callable[[], Flow],
-    otherwise: Callable[[], Flow] | None,
+    run: Callable[[Evaluator, Any, Scope], Flow],
+    then: Any,
+    otherwise: Any,
+    scope: Scope,
     site: Site,
     is_undecided: bool = False,
 ) -> Flow:
-    """Walk both arms. If just one jumps away, what follows is walked under the other's condition."""
+    """Run both arms. If just one jumps away, what follows is walked under the other's condition."""
     if condition.const is None:
         ev.observer.branched(condition, site)
-    tests = [condition, negated(condition)]
-    flows: list[Flow] = []
-    writes: list[memory.Writes] = []
-    for test, arm in zip(tests, [then, otherwise], strict=True):
-        if arm is None:
-            flows.append(None)
-            writes.append({})
-            continue
-        guard = memory.enter(ev, test, site, undecided=is_undecided)
-        try:
-            flows.append(arm())
-        finally:
-            writes.append(memory.leave(ev, guard))
-    jumps = [flow is not None and test.const != 0 for flow, test in zip(flows, tests, strict=True)]
-    if jumps[0] == jumps[1]:
-        memory.merge(ev, condition, *writes)
-        return None if not jumps[0] else flows[0] if flows[0] in ("break", "continue") else flows[1]
-    kept = int(jumps[0])
-    rest = memory.enter(ev, tests[kept], site, "rest", undecided=is_undecided)
-    rest.pending = writes[1 - kept]
-    for cell, (value, written_at, leaves) in writes[kept].items():
+    opposite = negated(condition)
+    flow, writes = memory.under(ev, condition, site, is_undecided, run, then, scope)
+    other_flow, other_writes = (
+        (None, {}) if otherwise is None else memory.under(ev, opposite, site, is_undecided, run, otherwise, scope)
+    )
+    jumps = flow is not None and condition.const != 0
+    if jumps == (other_flow is not None and opposite.const != 0):
+        if writes or other_writes:
+            memory.merge(ev, condition, writes, other_writes)
+        return None if not jumps else flow if flow in ("break", "continue") else other_flow
+    rest = memory.enter(ev, opposite if jumps else condition, site, "rest", is_undecided)
+    rest.pending, kept = (writes, other_writes) if jumps else (other_writes, writes)
+    for cell, (value, written_at, leaves) in kept.items():
         memory.store(ev, cell, value, written_at, leaves)
     return None
 
@@ -369,7 +369,7 @@ def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
     def run_from(start: int) -> Flow:
         following = [statement for _, statements in node.cases[start:] for statement in statements]
         end = next((i + 1 for i, s in enumerate(following) if isinstance(s, ir.Jump)), len(following))
-        flow = run_block(ev, following[:end], Scope({}, scope))
+        flow = run_block(ev, following[:end], scope.block())
         return None if flow == "break" else flow
 
     def choose(labelled: list[int]) -> Flow:
@@ -379,13 +379,14 @@ def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
         condition = expressions.rvalue(ev, operators.binary(ev, "==", subject, label, node.site))
         if condition.const is not None and ev.constant:
             return run_from(labelled[0]) if condition.const else choose(labelled[1:])
-        return branch(ev, condition, lambda: run_from(labelled[0]), lambda: choose(labelled[1:]), node.site)
+        arms = partial(run_from, labelled[0]), partial(choose, labelled[1:])
+        return _branch(ev, condition, lambda _ev, arm, _scope: arm(), *arms, scope, node.site)
 
     return choose([index for index, (label, _) in enumerate(node.cases) if label is not None])
 
 
 def _jump(ev: Evaluator, node: ir.Jump, scope: Scope) -> Flow:
-    value = None if node.value is None else expressions.evaluate(ev, node.value, scope)
+    value = None if node.value is None else HANDLERS[type(node.value)](ev, node.value, scope)
     if node.kind == "return":
         if value is not None:
             value = invocation.returned(ev, value, node.site, scope)
@@ -406,7 +407,7 @@ def _try(ev: Evaluator, node: ir.Try, scope: Scope) -> Flow:
 
 
 _STATEMENTS: dict[type, Callable[[Evaluator, Any, Scope], Any]] = {
-    ir.Block: _block,
+    ir.Block: _run,
     ir.Variable: _declare_variable,
     ir.If: _if,
     ir.Loop: _loop,

@@ -30,7 +30,7 @@ class Trait(Type):
 
 def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any:
     """`entity<args>`."""
-    if entity.__class__ is Trait:
+    if type(entity) is Trait:
         if types.flags_of(args) & DEPENDENT:
             return ev.opaque(entity.qualified_name, args, DEPENDENT)
         if len(args) not in entity.arity:

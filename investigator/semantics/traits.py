@@ -31,7 +31,7 @@ def _category(name: str, test: Callable[[Any], bool]) -> None:
 
     def ask(_: Evaluator, of: Type) -> bool | None:
         base = of.base if isinstance(of, types.Qualified) else of
-        is_settled = name in ("is_void", "is_reference", "is_const", "is_tuple") and not types.is_vague(base)
+        is_settled = name in ("is_void", "is_reference", "is_const", "is_tuple") and not base.is_vague
         return None if isinstance(base, Opaque) and not is_settled else test(of if name == "is_const" else base)
 
     _predicate(name, ask)

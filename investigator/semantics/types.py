@@ -5,6 +5,7 @@ All are interned, so equal means identical, with one exception: opaque names, wh
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ DEPENDENT = 8  # holds a template parameter of a pattern
 
 class Type:
     flags = 0
+    is_vague = False  # it could be any type or value
 
     def __init__(self) -> None:
         self.derived: dict[Any, Any] = {}  # the types and constants built from this one
@@ -44,6 +46,9 @@ class Basic(Type):
         super().__init__()
         self.name, self.size, self.kind = name, size, kind
         self.is_integer = kind in ("signed", "unsigned", "bool")
+        count = 2 if kind == "bool" else 1 << size * 8 if self.is_integer else 0
+        self.least = -count // 2 if kind == "signed" else 0  # with `limit`, the range of an integer type
+        self.limit = self.least + count
 
 
 class Pointer(Type):
@@ -114,7 +119,7 @@ class Pack(Type):
 class Variable(Type):
     """A template parameter, standing for itself in a pattern."""
 
-    flags = DEPENDENT
+    flags, is_vague = DEPENDENT, True
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -124,7 +129,7 @@ class Variable(Type):
 class Expansion(Type):
     """`pattern...` in a pattern."""
 
-    flags = DEPENDENT
+    flags, is_vague = DEPENDENT, True
 
     def __init__(self, pattern: Type) -> None:
         super().__init__()
@@ -221,12 +226,8 @@ def split(of: Type) -> tuple[Type, bool, str]:
 
 
 def decayed(of: Type) -> Type:
-    base, const, space = split(of)
-    return pointer(qualified(base.of, const, space)) if isinstance(base, Array) else base
-
-
-def is_vague(of: Type) -> bool:
-    return isinstance(of, Variable | Expansion) or (isinstance(of, Opaque) and of.is_vague)
+    base, const, space = of.split
+    return pointer(qualified(base.of, const, space)) if type(base) is Array else base
 
 
 def is_view(of: Type) -> bool:
@@ -236,19 +237,19 @@ def is_view(of: Type) -> bool:
 
 def wrap(value: float, to: Type) -> float | None:
     """A number converted to an arithmetic type; None if the type's arithmetic is not modelled."""
-    if isinstance(to, Enum):
+    if type(to) is Enum:
         to = to.underlying
-    if not isinstance(to, Basic) or to.kind in ("void", "null"):
+    if type(to) is not Basic:
         return None
+    if type(value) is int and to.least <= value < to.limit:
+        return value
     if to.kind == "bool":
         return int(bool(value))
     if not to.is_integer:
-        return float(value)
-    if value != value or value in (float("inf"), float("-inf")):
+        return None if to.kind in ("void", "null") else float(value)
+    if type(value) is float and not math.isfinite(value):
         return None
-    bits = to.size * 8
-    wrapped = int(value) & ((1 << bits) - 1)
-    return wrapped - (1 << bits) if to.kind == "signed" and wrapped >> (bits - 1) else wrapped
+    return (int(value) - to.least) % (to.limit - to.least) + to.least
 
 
 def promoted(of: Type) -> Type:

@@ -87,10 +87,11 @@ class Braced(Struct, eq=False):
     site: Site
 
 
-class Carried(NamedTuple):
+class Carried(Struct, eq=False):
     cell: Cell
     loop: Guard
     since: Guard | None
+    changes: tuple[Term, ...] | None = None  # worked out after the walk
 
 
 class Summary(NamedTuple):

@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import astuple
+
 from investigator.findings import Build, Candidate, Diagnostic, Site, Unread
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import Assertion
@@ -138,7 +140,7 @@ class _Checker:
 
     def _walk(self, trace: Trace) -> Iterator[Diagnostic]:
         for events in (trace.outside, *trace.runs.values()):
-            for (reason, code), site, guard, *_ in events.troubles:
+            for (reason, code), site, guard, *_ in map(astuple, events.troubles):
                 if self._is_own(site) and not guard.undecided:
                     is_sure = code in _SURE_ERRORS and not self.unit.preprocessed.may_hold_rivals
                     yield Diagnostic("error" if is_sure else "note", code if is_sure else "undecided", reason, site)

@@ -150,9 +150,8 @@ def _blind_spot(trace: Trace) -> str:
     """Why a walk that met no kernel may have missed one."""
     if trace.limit:
         return f"the walk stopped {trace.limit}"
-    reasons = [
-        reason for (reason, code), *_ in trace.outside.troubles if code in ("unparsed", "undefined", "undeclared")
-    ]
+    troubles = (event.subject for event in trace.outside.troubles)
+    reasons = [reason for reason, code in troubles if code in ("unparsed", "undefined", "undeclared")]
     return f"it may run a kernel that the walk could not see: {reasons[0]}" if reasons else ""
 
 

@@ -1,12 +1,13 @@
 """Lower tree-sitter's declarations to IR. Class members and function bodies wait until asked for."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from investigator.syntax import ir
-from investigator.syntax.expressions import LoweringError, field, text_of
+from investigator.syntax.expressions import LoweringError, field, text_of, word_of
 from investigator.syntax.recovery import MARKER, unparsed
 from investigator.syntax.statements import StatementLowering
 
@@ -58,7 +59,7 @@ class Lowering(StatementLowering):
                 return found
             case "alias_declaration":
                 return [
-                    ir.Alias(text_of(field(node, "name")), self.site(node), self.lower(field(node, "type")), template)
+                    ir.Alias(word_of(field(node, "name")), self.site(node), self.lower(field(node, "type")), template)
                 ]
             case "class_specifier" | "struct_specifier" | "union_specifier":
                 return self._class(node, template)
@@ -155,7 +156,7 @@ class Lowering(StatementLowering):
             return parameter
         if "type_parameter" in node.type:
             default = node.child_by_field_name("default_type")
-            names = [text_of(c) for c in node.named_children if c.type == "type_identifier" and c != default]
+            names = [word_of(c) for c in node.named_children if c.type == "type_identifier" and c != default]
             is_pack = node.type.startswith("variadic")
             return ir.TemplateParameter(
                 "".join(names), "type", is_pack, None, None if default is None else self.lower(default)
@@ -169,7 +170,7 @@ class Lowering(StatementLowering):
             inner = rest.child_by_field_name("declarator")
             declared, rest = ir.Builtin("(function)"), self.declare(declared, inner)[1]
         is_pack = rest is not None and rest.type == "variadic_declarator"
-        name = "" if rest is None else text_of(rest).lstrip(". \n")
+        name = "" if rest is None else sys.intern(text_of(rest).lstrip(". \n"))
         return ir.Parameter(name, declared, self.optional(node, "default_value"), is_pack, self.site(rest or node))
 
     def _declarators(self, node: Node, is_local: bool, heads: Sequence[ir.Template]) -> list[ir.Declaration]:

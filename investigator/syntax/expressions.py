@@ -1,6 +1,7 @@
 """Lower tree-sitter's types and expressions to IR, mending the shapes that the grammar gets wrong."""
 
 import re
+import sys
 from abc import ABC, abstractmethod
 
 from tree_sitter import Node
@@ -30,6 +31,11 @@ _SPACES = frozenset(VOCABULARY.dialect.address_spaces)
 
 def text_of(node: Node) -> str:
     return (node.text or b"").decode()
+
+
+def word_of(node: Node) -> str:
+    """A name's text. Interned, it is found in a scope by identity."""
+    return sys.intern(text_of(node))
 
 
 def field(node: Node, name: str) -> Node:
@@ -184,7 +190,7 @@ class ExpressionLowering(ABC):
         return ir.Expand(self.specified_type(node))
 
     def _primitive_type(self, node: Node) -> ir.Node:
-        return ir.Builtin(text_of(node))
+        return ir.Builtin(word_of(node))
 
     def _sized_type_specifier(self, node: Node) -> ir.Node:
         return ir.Builtin(_sized(text_of(node).split()))
@@ -209,7 +215,7 @@ class ExpressionLowering(ABC):
     # Names
 
     def _identifier(self, node: Node) -> ir.Node:
-        text = text_of(node)
+        text = word_of(node)
         if text == "__braces__":
             return ir.Braces(None, [], self.site(node))
         if text in ("true", "false"):
@@ -291,7 +297,7 @@ class ExpressionLowering(ABC):
 
     def _binary_expression(self, node: Node) -> ir.Node:
         left, operator, right = node.children
-        op = _WORD_OPERATORS.get(operator.type, operator.type)
+        op = _WORD_OPERATORS.get(operator.type) or sys.intern(operator.type)
         if op == ">" and left.type == "binary_expression" and right.type == "parenthesized_expression":
             first = self.lower(left)
             if isinstance(first, ir.Binary) and first.op == "<":  # `get < 0 > (s)`

@@ -163,6 +163,10 @@ class Unmodelled(Node):
 
 class Block(Node):
     statements: list[Node]
+    declares: bool = False  # whether it needs a scope of its own
+
+    def __post_init__(self) -> None:
+        self.declares = any(isinstance(statement, Declaration) for statement in self.statements)
 
 
 class If(Node):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from investigator.findings import Role, Site
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import Assertion, Frame
@@ -21,7 +23,7 @@ class Leaf(NamedTuple):
     guard: Guard  # of the call to the kernel
 
 
-class Event(NamedTuple):
+class Event(Struct, eq=False):
     subject: Any
     site: Site
     guard: Guard
@@ -44,7 +46,7 @@ class Events:
     operations: list[Event] = field(default_factory=list)  # a `/`, `%` or `&` Term
     indexes: list[Event] = field(default_factory=list)  # the array's Place, and the index that is not constant
     calls: list[Event] = field(default_factory=list)  # the Term of a call that was not entered, in order
-    escapes: list[Event] = field(default_factory=list)  # a Cell that code which was not walked may read, and how
+    escapes: list[Event] = field(default_factory=list)  # a Cell that code not walked may read, how, and the call
     built: list[Event] = field(default_factory=list)  # the Type of an object constructed
     edges: list[Event] = field(default_factory=list)  # the Frame of a wrapper, kernel or member function entered
     troubles: list[Event] = field(default_factory=list)  # why a statement could not be followed, and a code

@@ -193,15 +193,9 @@ class _Finder(Observer):
 
     def walk(self, instance: FunctionInstance, this: Place | None) -> None:
         self.ev.begin(self)
-        names = [
-            p.name for p, group in zip(instance.declaration.parameters, instance.parameters, strict=True) for _ in group
-        ]
-        wanted = [types.bare(of) for group in instance.parameters for of in group]
-        args = [
-            Place(of, memory.new_cell(self.ev, of, Term("argument", of, (), n), n))
-            for n, of in zip(names, wanted, strict=True)
-        ]
-        invocation.enter(self.ev, instance, this, list(args), instance.declaration.site)
+        wanted = [(name, types.bare(of)) for _, _, name, of in instance.inputs]
+        args = [Place(of, memory.new_cell(self.ev, of, Term("argument", of, (), name), name)) for name, of in wanted]
+        invocation.enter(self.ev, instance, this, args, instance.declaration.site)
 
     def _type_leads(self, of: Type) -> bool:
         if of not in self._leads:
@@ -217,7 +211,7 @@ class _Finder(Observer):
             return True
         if any(map(self._type_leads, function.args)) or (owner is not None and self._type_leads(owner)):
             return True
-        if any(value.__class__ is Callee or isinstance(getattr(value, "type", None), types.Unique) for value in args):
+        if any(type(value) is Callee or isinstance(getattr(value, "type", None), types.Unique) for value in args):
             return True
         if any(isinstance(v, Place) and any(t.op == "function" for t in alternatives(v.cell.value)) for v in args):
             return True

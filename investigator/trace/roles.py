@@ -44,15 +44,26 @@ def role_of_template(qualified_name: str, declaration: ir.Class) -> Role | None:
 
 
 def role_of(of: Type) -> Role | None:
-    if isinstance(of, Class):
-        template = of.template
-        if template.is_prelude or template.is_api or template.primary.scope.owner is not None:
-            return None
-        own = role_of_template(template.qualified_name, template.primary.declaration)
-        return own or next(filter(None, map(role_of, of.known_bases)), None) if of.known_bases else own
-    if isinstance(of, Opaque) and "{}" not in of.name and of.name.split("::")[0] not in VOCABULARY.sdk.namespaces:
+    if type(of) is Class:
+        memo = of.template.derived
+        if "role" not in memo:
+            memo["role"] = _own_role(of.template)
+        own: Role | None
+        own, may_inherit = memo["role"]
+        for base in of.known_bases if may_inherit else ():
+            own = own or role_of(base)
+        return own
+    if type(of) is Opaque and "{}" not in of.name and of.name.split("::")[0] not in VOCABULARY.sdk.namespaces:
         return role_by_name(of.name)
     return None
+
+
+def _own_role(template: Template) -> tuple[Role | None, bool]:
+    """A template's job, and whether it may have its bases' instead."""
+    if template.is_prelude or template.is_api or template.primary.scope.owner is not None:
+        return None, False
+    role = role_of_template(template.qualified_name, template.primary.declaration)
+    return role, role is None
 
 
 def lives_among(template: Template, role: Role) -> bool:

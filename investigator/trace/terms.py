@@ -3,22 +3,26 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from investigator.semantics import types
-from investigator.semantics.values import Guard, Term
+from investigator.semantics.values import Carried, Guard, Term
 from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calculate
 
 LONG = 60  # a longer operand goes by the name of the variable that held it
+MAY_HOLD_LEAVES = frozenset(("leaf", "cast", "select", "carried", "changed"))  # see `Terms.held`
 _NOTHING: frozenset[str] = frozenset()
 
 
-def changes(term: Term) -> list[Term]:
+def changes(term: Term) -> tuple[Term, ...]:
     """What the loops around a `carried` read write to its variable; nothing if it stays as it was."""
-    cell, loop, since = term.info
-    found = []
-    while loop is not None and loop is not since:
-        if loop.pending and cell in loop.pending:
-            found.append(loop.pending[cell])
-        loop = loop.outer_loop
-    return found
+    carried: Carried = term.info
+    if carried.changes is None:
+        found: tuple[Term, ...] = ()
+        loop: Guard | None = carried.loop
+        while loop is not None and loop is not carried.since:
+            if loop.pending and carried.cell in loop.pending:
+                found += (loop.pending[carried.cell],)
+            loop = loop.outer_loop
+        carried.changes = found
+    return carried.changes
 
 
 def plain(term: Term) -> Term:
@@ -30,7 +34,7 @@ def plain(term: Term) -> Term:
 
 def operands(term: Term) -> tuple[Term, ...]:
     if term.op == "carried":
-        return (*term.args, *changes(term))
+        return term.args + changes(term)
     return (term.info.cell.value,) if term.op == "address" else term.args
 
 

@@ -10,11 +10,12 @@ from investigator.findings import Site
 from investigator.semantics import classes, invocation, memory, types
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import CORE, Assertion, Evaluator, Frame, IllFormedError, LimitError, Observer
-from investigator.semantics.types import Class, Opaque, Type
+from investigator.semantics.types import Class, Opaque, Pointer, Type
 from investigator.semantics.values import Cell, Guard, Place, Term, alternatives
 from investigator.syntax import ir
 from investigator.trace import roles
 from investigator.trace.events import Event, Events, Leaf, Run, Trace
+from investigator.trace.terms import MAY_HOLD_LEAVES
 
 CORES = {"AIC": 1, "AIV": 2}
 
@@ -26,11 +27,10 @@ def walk(
     for core in cores:
         recorder = (observer or Recorder)(ev, trace, core)
         ev.begin(recorder, CORES[core])
-        names = [p.name for p, group in zip(entry.declaration.parameters, entry.parameters, strict=True) for _ in group]
-        wanted = [types.split(of) for group in entry.parameters for of in group]
+        wanted = [(name, of.split) for _, _, name, of in entry.inputs]
         args = [
             Place(of, Cell(of, Term("argument", of, (), name), None, None, name, entry.declaration.site), const, space)
-            for name, (of, const, space) in zip(names, wanted, strict=True)
+            for name, (of, const, space) in wanted
         ]
         try:
             invocation.enter(ev, entry, None, args, entry.declaration.site)
@@ -56,7 +56,7 @@ class Recorder(Observer):
         self._calls: dict[Frame, tuple[Event, int]] = {}
 
     def _event(self, subject: Any, site: Site) -> Event:
-        return tuple.__new__(Event, (subject, site, self.ev.guard, self.ev.frame, self.core))
+        return Event(subject, site, self.ev.guard, self.ev.frame, self.core)
 
     def _run_of(self, kernel: Type, site: Site) -> Run:
         if kernel not in self.trace.runs:
@@ -64,26 +64,27 @@ class Recorder(Observer):
         return self.trace.runs[kernel]
 
     def entered(self, frame: Frame, args: list[Place]) -> None:
-        assert frame.function is not None and frame.site is not None
-        self.trace.frontier.add(frame.function.declaration.site.path)
+        function, this, site = frame.function, frame.this, frame.site
+        assert function is not None and site is not None
+        self.trace.frontier.add(function.declaration.site.path)
         owner = acting_class(frame)
         role = None if owner is None else roles.role_of(owner)
-        if role is not None and frame.this is not None and not frame.this.cell.is_member:
-            memory.mark_members(frame.this.cell)
+        if role is not None and this is not None and not this.cell.is_member:
+            memory.mark_members(this.cell)
         if role == roles.KERNEL and owner is not None and self._starts_run(owner):
-            run = self._run_of(owner, frame.site)
+            run = self._run_of(owner, site)
             self._open.append((frame, self.events, self.ev.notes))
             self.events, self.ev.notes = run, run.notes
             is_first = run.call is None or (run.call.guard.dead and not self.ev.guard.dead)
-            if is_first and frame.function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
-                self._calls[frame] = (self._event(frame, frame.site), len(run.built) + len(run.edges))
+            if is_first and function.declaration.name not in (ir.CONSTRUCTOR, ir.DESTRUCTOR):
+                self._calls[frame] = (self._event(frame, site), len(run.built) + len(run.edges))
             self._awaits_params = not self._take_params(run, owner, args)
         elif self._awaits_params and isinstance(self.events, Run) and owner is not None and owner is self.events.kernel:
             self._awaits_params = not self._take_params(self.events, owner, args, is_inner=True)
-        if self.events.reads and self.events.reads[-1].frame is frame.caller:
-            self._forget_outputs(frame.function, args)
-        if role is not None or not self._open or (frame.this is None and owner is not None):
-            self.events.edges.append(self._event(frame, frame.site))
+        if args and self.events.reads and self.events.reads[-1].frame is frame.caller:
+            self._forget_outputs(function, args)
+        if role is not None or not self._open or (this is None and owner is not None):
+            self.events.edges.append(self._event(frame, site))
 
     def _forget_outputs(self, function: FunctionInstance, args: list[Place]) -> None:
         """A leaf passed by reference to a parameter that is only assigned is written, not read."""
@@ -125,7 +126,7 @@ class Recorder(Observer):
                 (p for p in held if isinstance(p.type, Class) and p.type.template.name.endswith("Params")), None
             )
         if given is None or not isinstance(given.type, Class):
-            run.may_take_params |= any(types.is_vague(place.type) for place in args) and not isinstance(wanted, Class)
+            run.may_take_params |= any(place.type.is_vague for place in args) and not isinstance(wanted, Class)
             return False
         run.converts_params |= is_inner
         if given.cell is not run.params_cell or not self.ev.guard.dead:
@@ -198,7 +199,7 @@ class Recorder(Observer):
     def accessed(self, cell: Cell, site: Site) -> None:
         if cell.leaves:
             self.events.reads.append(self._event(cell.leaves, site))
-        elif cell.value.const is None and not cell.fields:
+        elif cell.value.op in MAY_HOLD_LEAVES and not cell.fields:
             self.events.member_reads.append(self._event(cell.value, site))
 
     def stored(self, cell: Cell, site: Site) -> None:
@@ -211,7 +212,7 @@ class Recorder(Observer):
         assert loop.site is not None
         self.events.loops.append(self._event(loop, loop.site))
         for value in loop.pending.values():
-            if value.type.__class__ is types.Pointer:
+            if type(value.type) is Pointer:
                 self._escape_through(value, "a pointer to it is set for a later iteration", loop.site)
 
     def returned(self, site: Site, value: Any) -> None:
@@ -225,22 +226,21 @@ class Recorder(Observer):
         self.events.indexes.append(self._event((array, index), site))
 
     def called(self, call: Term, args: list[Any]) -> None:
-        self.events.calls.append(self._event(call, call.info.site))
-        if call.info.name in self._undeclared and any(t.op == "argument" for a in call.args for t in alternatives(a)):
-            self.troubled(self._undeclared[call.info.name], call.info.site, "undeclared")  # a wrapper, perhaps
+        site = call.info.site
+        self.events.calls.append(self._event(call, site))
+        if self._undeclared and call.info.name in self._undeclared and _takes_an_argument(call):
+            self.troubled(self._undeclared[call.info.name], site, "undeclared")  # a wrapper, perhaps
         for value in args:
-            if value.__class__ is Place and value.cell.fields:
-                self.events.escapes.append(
-                    self._event((value.cell, f"it is passed inside a struct to {_callee(call)}"), call.info.site)
-                )
+            if type(value) is Place and value.cell.fields:
+                self.events.escapes.append(self._event((value.cell, "it is passed inside a struct", call), site))
         for operand in call.args:
-            if operand.type.__class__ is types.Pointer:
-                self._escape_through(operand, f"a pointer to it is passed to {_callee(call)}", call.info.site)
+            if type(operand.type) is Pointer:
+                self._escape_through(operand, "a pointer to it is passed", site, call)
 
-    def _escape_through(self, pointer: Term, how: str, site: Site) -> None:
+    def _escape_through(self, pointer: Term, how: str, site: Site, call: Term | None = None) -> None:
         for term in alternatives(pointer):
             if term.op == "address":
-                self.events.escapes.append(self._event((term.info.cell, how), site))
+                self.events.escapes.append(self._event((term.info.cell, how, call), site))
 
     def troubled(self, reason: str, site: Site, code: str) -> None:
         self.events.troubles.append(self._event((reason, code), site))
@@ -264,13 +264,13 @@ def _pointee(place: Place) -> Place:
     return addresses[0] if len(addresses) == 1 else place
 
 
-def _callee(call: Term) -> str:
-    name = types.show(call.info.template_args[0]).partition("<")[0] if call.info.name == "{}" else call.info.name
-    return str(name).lstrip(".")
+def _takes_an_argument(call: Term) -> bool:
+    """Whether a call is given one of the entry's own arguments."""
+    return any(term.op == "argument" for operand in call.args for term in alternatives(operand))
 
 
 def acting_class(frame: Frame) -> Class | None:
     """The most derived class of the object that a method runs on, or a static method's own."""
-    if frame.this is not None and isinstance(frame.this.cell.type, Class):
-        return frame.this.cell.type
+    if frame.this is not None and type(dynamic := frame.this.cell.type) is Class:
+        return dynamic
     return frame.function.function.owner if frame.function else None

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import astuple
+
 from investigator.facts.context import Context, in_checkout
 from investigator.facts.fields import patterns
 from investigator.facts.fields.host_code import calls_in
@@ -170,7 +172,7 @@ def _loose_tiling(context: Context, passing: Passing, tilings: list[Carrier]) ->
 
 
 def _system_workspace(context: Context) -> Iterator[AbiElement]:
-    for call, site, guard, *_ in context.trace.outside.calls:
+    for call, site, guard, *_ in map(astuple, context.trace.outside.calls):
         if meaning(call) == "workspace" and call.args and not guard.dead and in_checkout(site):
             name = source_name(call.args[0]) or context.terms.text(call.args[0])
             yield AbiElement("workspace", name, site, device_use=f"given to {call.info.name}")
@@ -199,7 +201,7 @@ def _task_type(context: Context) -> Iterator[Fact]:
         for mark in sorted(entry.function.marks)
         if mark.partition("(")[0] in WORDS.task_marks
     ]
-    for call, site, guard, *_ in context.trace.outside.calls:
+    for call, site, guard, *_ in map(astuple, context.trace.outside.calls):
         if meaning(call) == "task_type" and call.args and not guard.dead and in_checkout(site):
             name, use = context.terms.text(call.args[0]), f"set by {call.info.name}"
             found.append(AbiElement("task_type", name, site, device_use=use, when=context.terms.when(guard)))

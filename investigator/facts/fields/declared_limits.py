@@ -44,7 +44,7 @@ def _static_asserts(context: Context) -> Iterator[Limit]:
     reported = {note.declaration for note in of_members if note.holds is False}
     outcomes: dict[ir.StaticAssert, Assertion] = {}
     for note in (*of_members, *context.run.notes, *context.trace.notes):
-        if note.__class__ is Assertion and note.declaration not in reported:
+        if type(note) is Assertion and note.declaration not in reported:
             known = outcomes.setdefault(note.declaration, note)
             if _GRAVITY[note.holds] > _GRAVITY[known.holds]:
                 outcomes[note.declaration] = note

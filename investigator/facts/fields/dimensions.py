@@ -95,9 +95,9 @@ class Dimensions:
 
     def _read(self, events: Events) -> None:
         group = self._group
-        for call, _, guard, _, _ in events.calls:
-            if not guard.dead:
-                self._read_call(call)
+        for event in events.calls:
+            if not event.guard.dead:
+                self._read_call(event.subject)
         for event in (*events.branches, *events.operations):
             if not event.guard.dead:
                 group(event.subject) if event.subject.op in ("/", "%", "&") else self._test(event.subject)
@@ -119,11 +119,11 @@ class Dimensions:
                 continue
             for value in patterns.scalars(argument):
                 group = self._group(value)
-                if group is None or (value.type.__class__ is not types.Basic and value.op == "call"):
+                if group is None or (type(value.type) is not types.Basic and value.op == "call"):
                     continue
                 if kind in ("layout", "slice", "shape"):
                     _mark(group, ELEMENTS)
-                elif kind == "byte_offset" and value.type.__class__ is types.Basic:
+                elif kind == "byte_offset" and type(value.type) is types.Basic:
                     _mark(group, BYTE_OFFSET)
 
     def _test(self, term: Term, is_switch: bool = True) -> None:
@@ -161,7 +161,7 @@ class Dimensions:
         groups[term] = group
         return group
 
-    def _variable(self, term: Term, later: list[Term]) -> Group | None:
+    def _variable(self, term: Term, later: tuple[Term, ...]) -> Group | None:
         """A variable that a loop changes."""
         group = self._groups[term] = Group()
         for value in (term.args[0], *later):

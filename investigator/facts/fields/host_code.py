@@ -43,8 +43,8 @@ def host_code(context: Context, tiling: Class) -> HostCode:
     if key not in context.shared:
         ev = context.ev
         reader = _Reader(ev, tiling, context.shared["sources"].tree)
-        kept = ev.static_names, ev.external_names, ev.undeclared  # this reading must leave no trace in the walks
-        ev.static_names, ev.external_names, ev.undeclared = {}, set(), {}
+        kept = ev.entities, ev.closed, ev.external_names, ev.undeclared  # this reading must leave no trace in the walks
+        ev.entities, ev.closed, ev.external_names, ev.undeclared = dict(ev.entities), dict(ev.closed), set(), {}
         ev.begin(SILENT)
         try:
             for parsed, declarations in context.shared["unit"].declared[1:]:
@@ -52,7 +52,7 @@ def host_code(context: Context, tiling: Class) -> HostCode:
                     for declaration, scope in declarations:
                         reader.read(declaration, scope)
         finally:
-            ev.static_names, ev.external_names, ev.undeclared = kept
+            ev.entities, ev.closed, ev.external_names, ev.undeclared = kept
         reader.keep_writers()
         context.shared[key] = reader.found
     found: HostCode = context.shared[key]

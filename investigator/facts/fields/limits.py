@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from investigator.facts.context import Context, acting_role, in_checkout, symbol_of
 from investigator.facts.fields import patterns, twins
 from investigator.facts.fields.conditions import Condition, Conditions, callers
@@ -155,7 +157,7 @@ class _Finder:
         workers = [cls for role, cls in self.context.classes if role in (roles.MMAD, roles.EPILOGUE, roles.PROLOGUE)]
         calls = [event for event in run.calls if meaning(event.subject) == "work"]
         blocks = [
-            event._replace(frame=event.subject.caller)
+            replace(event, frame=event.subject.caller)
             for event in run.edges
             if event.subject.function.declaration.name == "operator()" and acting_class(event.subject) in workers
         ]

@@ -79,7 +79,7 @@ def scalars(term: Term) -> Iterator[Term]:
 
 
 def is_pointer(term: Term) -> bool:
-    return term.type.__class__ is types.Pointer
+    return type(term.type) is types.Pointer
 
 
 def conjuncts(term: Term, holds: bool = True) -> Iterator[Term]:

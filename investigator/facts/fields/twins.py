@@ -52,7 +52,7 @@ def shared_with_twins(context: Context) -> dict[str, Any]:
         tuple([selection.select(ev, cls).declaration for _, cls in context.classes]),
         tuple([(leaf.path, leaf.type, leaf.value.op) for leaf in run.leaves]),
         *(
-            tuple([0 if event[2].dead else event[1].line for event in getattr(events, name)])
+            tuple([0 if event.guard.dead else event.site.line for event in getattr(events, name)])
             for events in (context.trace.outside, run)
             for name in _LISTS
         ),

@@ -162,7 +162,7 @@ class _Finder:
             return
         last = len(call.args) - 1
         for index, argument in enumerate(call.args if kind not in ("hint", "assertion") else ()):
-            if argument.const is not None or (argument.op == "call" and argument.type.__class__ is not types.Basic):
+            if argument.const is not None or (argument.op == "call" and type(argument.type) is not types.Basic):
                 continue
             is_extent = kind == "layout" or (kind == "slice" and index == last)
             for value in patterns.scalars(argument):

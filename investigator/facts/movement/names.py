@@ -121,7 +121,7 @@ def memory_of(of: Type) -> str:
 
 def pattern_of(of: Type) -> LayoutPattern | None:
     """The layout pattern that a type is. One that the vocabulary lacks keeps its own name."""
-    if types.is_vague(of) or not isinstance(of, Class | Opaque):
+    if of.is_vague or not isinstance(of, Class | Opaque):
         return None
     return _PATTERNS.get(folded(name_of(of))) or LayoutPattern(name_of(of))
 

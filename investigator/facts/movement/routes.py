@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from msgspec.structs import astuple
+
 from investigator.facts.choices import head_of
 from investigator.facts.context import Context, in_checkout, symbol_of
 from investigator.facts.movement.flow import ApiUse, Flow
@@ -34,7 +36,7 @@ def derive(flow: Flow) -> Iterator[Fact]:
     settled = {use.event.site for use, routes in routed if routes}
     absent: Site | None = None
     for use, routes in routed:
-        call, site, guard, frame, core = use.event
+        call, site, guard, frame, core = astuple(use.event)
         if not routes and site not in settled:
             routes = [
                 Route("unknown", reason=f"on the {core} core this operation does nothing, so it names no routing")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from msgspec.structs import astuple
+
 from investigator.facts.context import in_checkout, symbol_of
 from investigator.facts.movement import slots
 from investigator.facts.movement.flow import Flow
@@ -20,7 +22,7 @@ from investigator.trace.walk import acting_class
 def derive(flow: Flow) -> Iterator[Fact]:
     terms = flow.terms
     members = {flow.context.run.kernel, *(cls for _, cls in flow.context.classes)}
-    for call, site, guard, frame, core in flow.syncs:
+    for call, site, guard, frame, core in map(astuple, flow.syncs):
         form = SYNCS[folded(call.info.name)]
         pipes = _pipes(_part(terms, call, form.pipe), _part(terms, call, form.to))
         if not NAMES.absent_pipes[core].isdisjoint(pipes):

@@ -76,7 +76,7 @@ class Viewer:
         found = self._views.get(term)
         if found is None:
             self._views[term] = ()
-            is_number = term.type.__class__ is types.Basic and term.op != "cast"
+            is_number = type(term.type) is types.Basic and term.op != "cast"
             found = self._views[term] = () if is_number else self._read(term)
         return found
 
