@@ -1,14 +1,16 @@
 """Turn one walk's events into findings. Each module answers one standard question, from the same events."""
 
-from collections.abc import Iterator
-
 from investigator.facts import fields, flows, movement
 from investigator.facts.context import Context
 from investigator.findings import Fact
+from investigator.trace.launches import Launch
 
-_QUESTIONS = (flows.derive, fields.derive, movement.derive)
+
+def derive(context: Context, launches: list[Launch]) -> list[Fact]:
+    """One run may be asked about for several instantiations, each with its own launches."""
+    flow_facts, movement_facts = context.once(_of_the_walk)
+    return [*flow_facts, *fields.derive(context, launches), *movement_facts]
 
 
-def derive(context: Context) -> Iterator[Fact]:
-    for answer in _QUESTIONS:
-        yield from answer(context)
+def _of_the_walk(context: Context) -> tuple[list[Fact], list[Fact]]:
+    return list(flows.derive(context)), list(movement.derive(context))

@@ -20,7 +20,7 @@ def head_of(ev: Evaluator, declaration: ir.Class) -> str:
 def choice_of(ev: Evaluator, cls: Class) -> Choice:
     chosen = selection.select(ev, cls)
     bound = chosen.scope.names if chosen.declaration is not None else {}
-    bindings = tuple((name, types.show(value)) for name, value in bound.items() if not name.startswith("#"))
+    bindings = tuple((name, types.show_argument(value)) for name, value in bound.items() if not name.startswith("#"))
     rivals = tuple(
         _rival(ev, cls, chosen, m) for m in chosen.matches if m.declared.declaration is not chosen.declaration
     )
@@ -50,7 +50,7 @@ def _rival(ev: Evaluator, cls: Class, chosen: selection.Selection, match: Match)
             reason, where = _false_condition(ev, written, Scope(match.bound, match.declared.scope), where)
             return Rival(site, head, "rejected", reason, where)
         return Rival(site, head, "rejected", match.cause.reason, where)
-    actual = types.show(cls.args[match.argument]) if match.argument < len(cls.args) else "missing"
+    actual = types.show_argument(cls.args[match.argument]) if match.argument < len(cls.args) else "missing"
     wanted = (
         spell(written) if written is not None else "its default" if match.cause is None else types.show(match.cause)
     )

@@ -1,16 +1,18 @@
 """What every kind of fact is derived from: one kernel's run within one instantiation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from investigator.findings import Role, Site
 from investigator.semantics.state import Evaluator, Frame
 from investigator.semantics.types import Class
 from investigator.trace import roles
 from investigator.trace.events import Run, Trace
-from investigator.trace.launches import Launch
 from investigator.trace.terms import Terms
 from investigator.trace.walk import acting_class
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -18,11 +20,17 @@ class Context:
     ev: Evaluator
     trace: Trace
     run: Run
-    launches: list[Launch]
     classes: list[tuple[Role, Class]]  # the members whose class is known
     shared: dict[Any, Any]  # scratch space that lasts for the whole translation unit
     terms: Terms = field(default_factory=Terms)
-    own: dict[Any, Any] = field(default_factory=dict)  # scratch space for this run
+    _known: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, compute: Callable[["Context"], T]) -> T:
+        """`compute(self)`, worked out once for this run."""
+        if compute not in self._known:
+            self._known[compute] = compute(self)
+        found: T = self._known[compute]
+        return found
 
 
 def symbol_of(frame: Frame) -> str:

@@ -263,7 +263,7 @@ class MemberFinder:
             selected = [
                 of for of in own
                 if roles.role_of(of) in (role, None) and any(
-                    outer is not self.run.kernel and (outer is slot or slot in outer.args)
+                    roles.role_of(outer) != KERNEL and (outer is slot or slot in outer.args)
                     for outer in filter(None, (*of.named_through, of.template.primary.scope.owner))
                 )
             ]  # fmt: skip

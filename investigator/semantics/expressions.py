@@ -216,6 +216,7 @@ def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
             return value.type.args[1]  # type: ignore[index]
         return _identity(value.type, value.cell, value.cell.name or types.show(value.type), value)
     if isinstance(value, Callee):
+        types.require_values(value.template_args or ())
         return _identity(
             types.FUNCTION if value.this else value.overloads, value.template_args, value.overloads.name, value
         )

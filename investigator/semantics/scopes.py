@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from investigator.semantics.types import UNKNOWN, Basic, Class, Opaque, Reference, Type
+from investigator.semantics.types import UNKNOWN, Basic, Class, Constant, Opaque, Reference, Type
 from investigator.semantics.values import Place
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
@@ -75,6 +75,7 @@ class Template(Type):
         self.unread = [d.declaration for d in declarations if isinstance(d.declaration, ir.Unparsed)]
         self.unread += [d.declaration for d in special if type(d.declaration) is not type(primary.declaration)]
         self.instances: dict[tuple[Type, ...], Class] = {}
+        self._constants: dict[int, Constant] = {}  # the first given at each position
         self.memo: dict[Any, Any] = {}
         path = primary.declaration.site.path
         self.is_prelude = path == PRELUDE_PATH
@@ -86,6 +87,12 @@ class Template(Type):
         found = self.instances.get(args)
         if found is None:
             found = self.instances[args] = Class(self, args)
+            for position, argument in enumerate(args):
+                if (
+                    type(argument) is Constant
+                    and (first := self._constants.setdefault(position, argument)) is not argument
+                ):
+                    first.has_rival = argument.has_rival = True
         return found
 
 

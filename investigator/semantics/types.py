@@ -5,8 +5,10 @@ All are interned, so equal means identical, with one exception: opaque names, wh
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from investigator.findings import Site
@@ -103,9 +105,28 @@ class Class(Type):
 
 
 class Constant(Type):
-    def __init__(self, value: float, of: Type) -> None:
+    """A number. With none it is a stand-in for any, and goes by its `mark` in the text of a class."""
+
+    def __init__(self, value: float | None, of: Type, mark: str = "") -> None:
         super().__init__()
-        self.value, self.type = value, of
+        self.type, self.mark = of, mark
+        self.has_rival = False  # a template has had both this and another constant for one parameter
+        if value is not None:
+            self.value = value
+
+    @cached_property
+    def value(self) -> float:
+        raise ValueNeededError(self)
+
+
+class ValueNeededError(Exception):
+    """What is being worked out depends on the values of these stand-ins; with none named, of any."""
+
+
+def require_values(args: tuple[Type, ...]) -> None:
+    for argument in args:
+        if type(argument) is Constant and argument.mark:
+            raise ValueNeededError(argument)
 
 
 class Pack(Type):
@@ -154,6 +175,7 @@ class Opaque(Type):
         self, name: str, args: tuple[Type, ...] | None, flags: int, reason: str = "", site: Site | None = None
     ) -> None:
         super().__init__()
+        require_values(args or ())
         self.name, self.args, self.reason, self.site = name, args, reason, site
         self.is_vague = bool(flags & (VAGUE | DEPENDENT))
         self.flags = OPAQUE | flags | flags_of(args or ())
@@ -165,6 +187,8 @@ for _name, _scalar in VOCABULARY.scalars.items():
 VOID, BOOL, INT, SIZE, NULLPTR = (SCALARS[name] for name in ("void", "bool", "int", "size_t", "nullptr_t"))
 UNKNOWN = Opaque("?", None, VAGUE | UNSURE, "it is the type of a result from outside the checkout")
 FUNCTION = Unique("(function)")
+MAX_TEXT = 2000  # of a class; nested arguments can double its length at each level
+MARKS = [chr(code) for code in range(0xFDD0, 0xFDF0)]  # for stand-ins: Unicode keeps these for a program's own use
 
 
 def _interned(base: Type, key: Any, kind: type[Type], *arguments: Any) -> Any:
@@ -320,7 +344,7 @@ def show(of: Type) -> str:
         case Class():
             if "text" not in of.derived:
                 arguments = f"<{show_all(of.args)}>" if of.template.parameters is not None else ""
-                of.derived["text"] = (of.template.qualified_name + arguments)[:2000]
+                of.derived["text"] = _abridged(of.template.qualified_name + arguments)
             return str(of.derived["text"])
         case Opaque(args=None):
             return of.name
@@ -329,8 +353,22 @@ def show(of: Type) -> str:
     return str(getattr(of, "qualified_name", "?"))
 
 
+def _abridged(text: str) -> str:
+    """A text that is cut says so, and ends in a digest, so that different types keep different texts."""
+    if len(text) <= MAX_TEXT:
+        return text
+    if any(mark in text for mark in MARKS):
+        raise ValueNeededError
+    return f"{text[:MAX_TEXT]}... (abridged, {hashlib.blake2b(text.encode(), digest_size=6).hexdigest()})"
+
+
 def show_all(items: Iterable[Type]) -> str:
-    return ", ".join(map(show, items))
+    return ", ".join(map(show_argument, items))
+
+
+def show_argument(of: Type) -> str:
+    """For text that is only displayed, and so may hold a stand-in's mark."""
+    return (type(of) is Constant and of.mark) or show(of)
 
 
 def show_number(value: float, of: Type) -> str:

@@ -13,7 +13,7 @@ from investigator.findings import Build, Candidate, Diagnostic, Site, Unread
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import Assertion
 from investigator.survey.candidates import finish
-from investigator.survey.instantiations import OpenUnit, drafts_of, stand_in
+from investigator.survey.instantiations import OpenUnit, drafts_of, undecided_instance
 from investigator.survey.sources import Sources
 from investigator.survey.units import variants
 from investigator.survey.workers import evaluating
@@ -84,7 +84,7 @@ class _Checker:
         unit = self.unit
         own = [function for function in unit.entries if self._is_own(function.declaration.site)]
         for function in own:
-            yield from unit.instances(function).values()
+            yield from unit.instances(function)
         for _, declarations in reversed(unit.unit.declared):
             for declared in reversed(declarations):
                 declaration = declared.declaration
@@ -106,7 +106,7 @@ class _Checker:
                         if declaration.lower_body and (names_library or declaration.marks) and not is_host
                         else None
                     )
-                    instance = wrapper and stand_in(unit.ev, wrapper)
+                    instance = wrapper and undecided_instance(unit.ev, wrapper)
                     if instance and (names_library or wrapper in own):
                         yield instance
 

@@ -7,12 +7,13 @@ from msgspec import structs
 
 from investigator.facts import derive
 from investigator.facts.context import Context, in_checkout
-from investigator.facts.members import MemberFinder, kernel_runs
+from investigator.facts.members import Assembly, MemberFinder, kernel_runs
 from investigator.findings import Entry, Gap, Instantiation, Member, Role, Site, Unknown, WitnessKind
 from investigator.semantics import overloads, templates, types
 from investigator.semantics.scopes import Function, FunctionInstance
 from investigator.semantics.state import SILENT, Evaluator, IllFormedError, LimitError
 from investigator.semantics.values import Term
+from investigator.survey.arguments import distinct_arguments
 from investigator.survey.candidates import Draft, ForeignLaunch, without_redundant_conditions
 from investigator.survey.sources import Sources
 from investigator.syntax.preprocessor import Preprocessed
@@ -36,21 +37,24 @@ class OpenUnit:
         self.ev = self.unit.evaluator
         self.entries = entries(self.unit)
         self.launches = find_launches(self.unit)
+        self._arguments = distinct_arguments(self.launches.by_instance)
         self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
-    def instances(self, function: Function) -> dict[tuple[str, ...], FunctionInstance]:
-        """The launched instances by their arguments' text. A plain entry has one, launched or not."""
+    def instances(self, function: Function) -> list[FunctionInstance]:
+        """The launched instances. A plain entry has one, launched or not."""
         found = [instance for instance in self.launches.by_instance if instance.function is function]
         if not found and not function.declaration.template:
-            found = list(filter(None, [stand_in(self.ev, function)]))
-        return {tuple(map(types.show, instance.args)): instance for instance in found}
+            found = list(filter(None, [undecided_instance(self.ev, function)]))
+        return found
+
+    def arguments(self, instance: FunctionInstance) -> tuple[str, ...]:
+        """An instance's template arguments, as text that no other instance of its entry has."""
+        return self._arguments.get(instance) or tuple(map(types.show, instance.args))
 
     def foreign_launches(self) -> list[ForeignLaunch]:
         path = self.preprocessed.root.path
         return [
-            ForeignLaunch(
-                instance.name, tuple(map(types.show, instance.args)), _witness_kind(path, launches), _sites_of(launches)
-            )
+            ForeignLaunch(instance.name, self.arguments(instance), _witness_kind(path, launches), _sites_of(launches))
             for instance, launches in self.launches.by_instance.items()
             if instance.declaration.lower_body is None and launches
         ]
@@ -67,7 +71,7 @@ class OpenUnit:
         return entry
 
 
-def stand_in(ev: Evaluator, function: Function) -> FunctionInstance | None:
+def undecided_instance(ev: Evaluator, function: Function) -> FunctionInstance | None:
     """The function with an undecided argument for each template parameter; None if that is ill-formed."""
     ev.begin(SILENT)
     bound: dict[str, Any] = {}
@@ -83,10 +87,10 @@ def stand_in(ev: Evaluator, function: Function) -> FunctionInstance | None:
 def drafts_of(unit: OpenUnit, instance: FunctionInstance, trace: Trace | None = None) -> list[Draft]:
     """Nothing, if the instantiation is out of scope."""
     try:
-        return _drafts(unit, instance, trace or Trace(instance))
+        return Walk(unit, trace or Trace(instance)).drafts(instance)
     except Exception as error:  # one instantiation's failure must not cost the others
         launches = unit.launches.by_instance.get(instance, [])
-        row = Instantiation(tuple(map(types.show, instance.args)), _sites_of(launches))
+        row = Instantiation(unit.arguments(instance), _sites_of(launches))
         kind = _witness_kind(unit.preprocessed.root.path, launches)
         return [_open_draft(unit.entry(instance.function), kind, internal_failure(error), [row])]
 
@@ -103,47 +107,52 @@ def _sites_of(launches: list[Launch]) -> tuple[Site, ...]:
     return tuple(dict.fromkeys(site for launch in launches for site in launch.sites if in_checkout(site)))
 
 
-def _drafts(unit: OpenUnit, instance: FunctionInstance, trace: Trace) -> list[Draft]:
-    ev, entry = unit.ev, unit.entry(instance.function)
-    walk(ev, trace, unit.cores)
-    launches = unit.launches.by_instance.get(instance, [])
-    kind = _witness_kind(unit.preprocessed.root.path, launches)
-    sites = _sites_of(launches)
-    refusals = [refused_at(launch) for launch in launches]
-    row = Instantiation(
-        tuple(map(types.show, instance.args)), sites, "", refusals[0] if refusals and all(refusals) else None
-    )
-    drafts = []
-    for run in kernel_runs(ev, trace):
-        assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
+class Walk:
+    """One walk of an entry, and the assemblies that it runs."""
+
+    def __init__(self, unit: OpenUnit, trace: Trace) -> None:
+        ev, self._unit, self._trace = unit.ev, unit, trace
+        walk(ev, trace, unit.cores)
+        self._runs: list[tuple[Assembly, Context]] = []
+        for run in kernel_runs(ev, trace):
+            assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
+            self._runs.append((assembly, Context(ev, trace, run, assembly.classes, unit.shared)))
+
+    def drafts(self, instance: FunctionInstance) -> list[Draft]:
+        """For an instantiation that the walk holds for."""
+        unit = self._unit
+        entry, launches = unit.entry(instance.function), unit.launches.by_instance.get(instance, [])
+        kind = _witness_kind(unit.preprocessed.root.path, launches)
+        refusals = [refused_at(launch) for launch in launches]
+        refusal = refusals[0] if refusals and all(refusals) else None
+        row = Instantiation(unit.arguments(instance), _sites_of(launches), "", refusal)
+        drafts = [self._draft(Draft(entry, kind, (), [row]), launches, *run) for run in self._runs]
+        if not drafts and (blind_spot := _blind_spot(self._trace)):
+            drafts.append(_open_draft(entry, kind, blind_spot, [row]))
+        stops = [(f"the build stops at {error.reason}", error.site) for error in unit.preprocessed.errors]
+        for draft in drafts:
+            draft.gaps.update({Gap("kernel_entry", reason, (site,)): None for reason, site in stops if site})
+        return drafts
+
+    def _draft(self, draft: Draft, launches: list[Launch], assembly: Assembly, context: Context) -> Draft:
+        (row,), kernel = draft.instantiations, context.run.kernel
+        draft.instantiations = [structs.replace(row, kernel_type=types.show(kernel) if kernel else "")]
+        draft.members = tuple(structs.replace(member, choices=()) for member in assembly.members)
+        draft.choices = {(i, choice): 1 for i, member in enumerate(assembly.members) for choice in member.choices}
+        draft.frontier = {path for path in self._trace.frontier if path[0] != "("}
+        draft.frontier.update(member.site.path for member in draft.members if member.site)
+        draft.gaps = dict.fromkeys(assembly.gaps)
         if launches and all(launch.guard.undecided for launch in launches):
             reason = "it is launched under a compile-time condition that is undecided"
-            assembly.gaps.append(Gap("kernel_entry", reason, sites[:1]))
-        facts = without_redundant_conditions(
-            [*assembly.rejections, *derive(Context(ev, trace, run, launches, assembly.classes, unit.shared))]
-        )
+            draft.gaps[Gap("kernel_entry", reason, row.launch_sites[:1])] = None
+        facts = without_redundant_conditions([*assembly.rejections, *derive(context, launches)])
         facts += [
             Unknown("assembly", f"launches may be missing: {why}", (site,))
-            for why, site, code in unit.launches.troubles
+            for why, site, code in self._unit.launches.troubles
             if code in ("launch", "unparsed")
         ]
-        members = tuple(structs.replace(member, choices=()) for member in assembly.members)
-        draft = Draft(entry, kind, members, gaps=dict.fromkeys(assembly.gaps), facts=dict.fromkeys(facts, 1))
-        draft.instantiations.append(structs.replace(row, kernel_type=types.show(run.kernel) if run.kernel else ""))
-        draft.frontier = {path for path in trace.frontier if path[0] != "("} | {m.site.path for m in members if m.site}
-        draft.choices = {(i, choice): 1 for i, member in enumerate(assembly.members) for choice in member.choices}
-        drafts.append(draft)
-    if not drafts and (blind_spot := _blind_spot(trace)):
-        drafts.append(_open_draft(entry, kind, blind_spot, [row]))
-    for draft in drafts:
-        draft.gaps.update(
-            {
-                Gap("kernel_entry", f"the build stops at {e.reason}", (e.site,)): None
-                for e in unit.preprocessed.errors
-                if e.site
-            }
-        )
-    return drafts
+        draft.facts = dict.fromkeys(facts, 1)
+        return draft
 
 
 def _blind_spot(trace: Trace) -> str:
@@ -185,7 +194,7 @@ class _ScopeProbe(Recorder):
 
 def uninstantiated_draft(unit: OpenUnit, function: Function) -> list[Draft]:
     """A candidate with no members, unless no arguments could make the entry reach a kernel or block."""
-    instance = stand_in(unit.ev, function)
+    instance = undecided_instance(unit.ev, function)
     if instance is not None:
         trace = Trace(instance)
         try:

@@ -2,14 +2,16 @@
 
 import gc
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from investigator.findings import Site, SkippedEntry, Unread
-from investigator.survey.candidates import Draft, join_cores, merge_into
-from investigator.survey.instantiations import OpenUnit, drafts_of, uninstantiated_draft
+from investigator.semantics.scopes import Function, FunctionInstance
+from investigator.survey.candidates import join_cores, merge_into
+from investigator.survey.instantiations import OpenUnit, uninstantiated_draft
 from investigator.survey.reading import note_reading
 from investigator.survey.results import JobResult
+from investigator.survey.siblings import Siblings, family_of
 from investigator.survey.sources import Sources
 from investigator.syntax import ir
 from investigator.syntax.preprocessor import Preprocessed
@@ -59,24 +61,44 @@ def variants(sources: Sources, path: str) -> list[tuple[Preprocessed, tuple[str,
 
 
 def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult) -> None:
-    work: dict[tuple[Site, tuple[str, ...] | None], list[tuple[OpenUnit, Any]]] = {}
-    for unit in units:
-        for function in unit.entries:
-            instances = unit.instances(function)
-            for arguments, subject in instances.items() if instances else [(None, function)]:
-                work.setdefault((function.declaration.site, arguments), []).append((unit, subject))
+    work = _work(units)
     index, count = share
-    for (site, arguments), views in list(work.items())[len(work) * index // count : len(work) * (index + 1) // count]:
-        drafts: list[list[Draft]] = [
-            drafts_of(unit, subject) if arguments is not None else uninstantiated_draft(unit, subject)
-            for unit, subject in views
+    work = work[len(work) * index // count : len(work) * (index + 1) // count]
+    instances: dict[tuple[OpenUnit, Function], list[FunctionInstance]] = {}
+    for unit, function, instance in (view for views in work for view in views):
+        instances.setdefault((unit, function), []).extend(filter(None, [instance]))
+    siblings = {key: Siblings(key[0], own) for key, own in instances.items()}
+    for views in work:
+        drafts = [
+            siblings[unit, function].drafts(instance) if instance else uninstantiated_draft(unit, function)
+            for unit, function, instance in views
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
         gc.collect(0)  # the walk's terms are garbage now
         if not any(drafts):
-            function = views[0][1] if arguments is None else views[0][1].function
-            result.skipped.append(SkippedEntry(function.qualified_name, site, _OUT_OF_SCOPE))
+            function = views[0].function
+            result.skipped.append(SkippedEntry(function.qualified_name, function.declaration.site, _OUT_OF_SCOPE))
+
+
+class _View(NamedTuple):
+    """An instantiation, or an entry that has none, as one preprocessing sees it."""
+
+    unit: OpenUnit
+    function: Function
+    instance: FunctionInstance | None
+
+
+def _work(units: list[OpenUnit]) -> list[list[_View]]:
+    """The views of each instantiation. Those that may be siblings are neighbours, and so mostly in one share."""
+    families: dict[Any, dict[Any, list[_View]]] = {}
+    for unit in units:
+        for function in unit.entries:
+            instances: Sequence[FunctionInstance | None] = unit.instances(function)
+            for instance in instances or [None]:
+                family = families.setdefault((function.declaration.site, instance and family_of(instance)), {})
+                family.setdefault(instance and unit.arguments(instance), []).append(_View(unit, function, instance))
+    return [views for family in families.values() for views in family.values()]
 
 
 def _may_be_in_scope(sources: Sources, preprocessed: Preprocessed) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 from investigator.findings import Role
 from investigator.semantics.scopes import Template
 from investigator.semantics.templates import positional
-from investigator.semantics.types import Class, Opaque, Pack, Type, bare
+from investigator.semantics.types import Class, Constant, Opaque, Pack, Type, bare
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
@@ -100,7 +100,7 @@ def slots(kernel: Class) -> list[tuple[Role, Type]]:
         )
         for item in map(bare, items):
             role = _job(item, slot, items)
-            if role is not None and not hasattr(item, "value"):
+            if role is not None and type(item) is not Constant:
                 found.append((role, item))
     bases = (base for base in kernel.known_bases if isinstance(base, Class) and role_of(base) == KERNEL)
     return found or next(map(slots, bases), [])

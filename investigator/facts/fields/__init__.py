@@ -10,19 +10,27 @@ from investigator.facts.context import Context
 from investigator.facts.fields import abi, declared_limits, docs, launching, limits, tilings, twins, uses
 from investigator.facts.fields.problem import shape_leaves
 from investigator.findings import Fact
+from investigator.trace.launches import Launch
 
 
-def derive(context: Context) -> Iterator[Fact]:
-    twin_space = twins.shared_with_twins(context)
-    shape = shape_leaves(context)
-    passing = launching.Passing(context)
+def derive(context: Context, launches: list[Launch]) -> Iterator[Fact]:
+    device = context.once(_Device)
+    passing = launching.Passing(context, launches)
     carriers = tilings.carriers(context, passing)
-    device_limits = limits.derive(context, shape, twin_space)
-    field_uses, used_outside_params = uses.derive(context, shape, twin_space)
-    yield from field_uses
-    yield from declared_limits.derive(context)
-    yield from device_limits
-    yield from launching.derive(context, passing, shape)
-    yield from tilings.derive(context, passing, carriers, used_outside_params)
-    yield from abi.derive(context, passing, carriers, used_outside_params, device_limits, twin_space)
-    yield from docs.derive(context)
+    yield from device.facts
+    yield from launching.derive(context, passing, device.shape)
+    yield from tilings.derive(context, passing, carriers, device.used_outside_params)
+    yield from abi.derive(context, passing, carriers, device.used_outside_params, device.limits, device.twin_space)
+    yield from device.doc_notes
+
+
+class _Device:
+    """What the walk shows, whichever launch leads to it."""
+
+    def __init__(self, context: Context) -> None:
+        self.twin_space = twins.shared_with_twins(context)
+        self.shape = shape_leaves(context)
+        self.limits = limits.derive(context, self.shape, self.twin_space)
+        field_uses, self.used_outside_params = uses.derive(context, self.shape, self.twin_space)
+        self.facts = [*field_uses, *declared_limits.derive(context), *self.limits]
+        self.doc_notes = list(docs.derive(context))

@@ -59,13 +59,13 @@ class Binding:
 class Passing:
     """How the entry's arguments get from the launches to Params."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, launches: list[Launch]) -> None:
         entry = context.trace.entry
         groups = zip(entry.declaration.parameters, entry.parameters, strict=True)
         self.parameters = [(parameter, of) for parameter, group in groups for of in group]
         names = [parameter.name for parameter, _ in self.parameters]
-        live = [launch for launch in context.launches if not launch.guard.dead]
-        self.bindings = [Binding(launch, names) for launch in live or context.launches]
+        live = [launch for launch in launches if not launch.guard.dead]
+        self.bindings = [Binding(launch, names) for launch in live or launches]
         self.leaves = list({(f.path, f.guard.site): f for f in context.run.leaves if not f.guard.dead}.values())
         self.lands_in: dict[str, dict[str, None]] = {}  # by source, the leaves computed from it
         self.copied_to: dict[str, dict[str, None]] = {}  # those that are it, unchanged

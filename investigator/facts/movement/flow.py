@@ -273,13 +273,6 @@ class Flow:
             _join(writer, step)
 
 
-def flow_of(context: Context) -> Flow:
-    if Flow not in context.own:
-        context.own[Flow] = Flow(context)
-    found: Flow = context.own[Flow]
-    return found
-
-
 def reach(starts: Iterable[Step], forward: bool, passes: Callable[[Step], bool] = lambda _: True) -> list[Step]:
     """The steps, and those that they feed or are fed by, nearest first. It goes on only from those that pass."""
     found = list(dict.fromkeys(starts))

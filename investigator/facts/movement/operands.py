@@ -6,7 +6,7 @@ from typing import Literal
 
 from investigator.facts.context import Context
 from investigator.facts.movement.conditions import Test, joined
-from investigator.facts.movement.flow import SCALE_MEMORIES, Flow, Step, flow_of, reach
+from investigator.facts.movement.flow import SCALE_MEMORIES, Flow, Step, reach
 from investigator.facts.movement.names import NAMES, bits_of
 from investigator.facts.movement.views import GM, View
 from investigator.findings import Site
@@ -232,10 +232,11 @@ class Operands:
 
 
 def operands_of(context: Context) -> Operands:
-    if Operands not in context.own:
-        context.own[Operands] = Operands(flow_of(context))
-    found: Operands = context.own[Operands]
-    return found
+    return context.once(_operands)
+
+
+def _operands(context: Context) -> Operands:
+    return Operands(Flow(context))
 
 
 def _is_before_mmad(step: Step) -> bool:
