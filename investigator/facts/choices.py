@@ -10,11 +10,10 @@ from investigator.syntax import ir
 from investigator.syntax.spelling import spell, spell_head
 
 
-def head_of(ev: Evaluator, declaration: ir.Class) -> str:
-    key = (declaration, "head")
-    if key not in ev.root.memo:
-        ev.root.memo[key] = spell_head(declaration)
-    return str(ev.root.memo[key])
+def head_of(declaration: ir.Class) -> str:
+    if head_of not in declaration.memo:
+        declaration.memo[head_of] = spell_head(declaration)
+    return str(declaration.memo[head_of])
 
 
 def choice_of(ev: Evaluator, cls: Class) -> Choice:
@@ -29,7 +28,7 @@ def choice_of(ev: Evaluator, cls: Class) -> Choice:
 
 def _rival(ev: Evaluator, cls: Class, chosen: selection.Selection, match: Match) -> Rival:
     declaration = match.declared.declaration
-    site, head = declaration.site, head_of(ev, declaration)
+    site, head = declaration.site, head_of(declaration)
     if match.fits is not False and not any(match is best for best in chosen.best):
         return Rival(site, head, "less_specialized", "it may match too, but a more specialized definition does", site)
     if match.fits and sum(bool(best.fits) for best in chosen.best) == 1:

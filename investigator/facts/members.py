@@ -201,9 +201,7 @@ class MemberFinder:
             schedule = self._schedule_type(of) if role == POLICY else ""
             declaration = chosen.declaration
             self.result.members.append(
-                Member(
-                    role, "resolved", name, head_of(ev, declaration), declaration.site, "", used_at, schedule, choices
-                )
+                Member(role, "resolved", name, head_of(declaration), declaration.site, "", used_at, schedule, choices)
             )
             self.result.classes.append((role, of))
             return

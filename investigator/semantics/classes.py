@@ -23,12 +23,12 @@ class Layout(NamedTuple):
 
 def member(ev: Evaluator, cls: Class, name: str, is_qualified: bool = True) -> Any:
     """The member, or None if the class has none. Unqualified lookup skips dependent bases."""
-    key = name if is_qualified else (name,)
-    if key not in cls.memo and ev.is_computing(cls.memo, name):
-        return None  # `using T = T` looks outward
-    if is_qualified:
-        return ev.remember(cls.memo, key, _member, cls, name)
-    return None if ev.is_computing(cls.memo, name) else ev.remember(cls.memo, key, _visible_member, cls, name)
+    if not is_qualified:
+        if ev.is_computing(cls.memo, name):
+            return None  # `using T = T` looks outward
+        if name not in selection.select(ev, cls).declaration.by_name:
+            return ev.remember(cls.memo, (name,), _visible_in_bases, cls, name)
+    return ev.remember(cls.memo, name, _member, cls, name)
 
 
 def _member(ev: Evaluator, cls: Class, name: str) -> Any:
@@ -41,14 +41,18 @@ def _member(ev: Evaluator, cls: Class, name: str) -> Any:
         return ev.opaque("{}::" + name, (cls,), VAGUE, chosen.reason, cls.template.primary.declaration.site)
     if cls.template.is_routing:
         ev.notes.add(cls)
-    declarations = [d for d in chosen.declaration.by_name.get(name, ()) if "friend" not in getattr(d, "marks", ())]
-    if not declarations:
+    declared = []
+    for declaration in chosen.declaration.by_name.get(name, ()):
+        if type(declaration) is not ir.Function or "friend" not in declaration.marks:
+            declared.append(Declared(declaration, chosen.scope))
+    if not declared:
         return cls if name == cls.template.name else _inherited(ev, bases(ev, cls), name)
-    first = declarations[0]
-    if isinstance(first, ir.Variable) and not first.is_static:
-        found = next(field for field in layout(ev, cls).own if field.declaration is first)
+    first = declared[0].declaration
+    if type(first) is ir.Variable and not first.is_static:
+        found = {field.declaration: field for field in layout(ev, cls).own}[first]
     else:
-        declared = [Declared(d, chosen.scope) for d in declarations] + _outside_definitions(ev, cls, chosen, name)
+        if name in ev.outside_definitions:
+            declared += _outside_definitions(ev, cls, chosen, name)
         found = entities.build(ev, name, declared, cls, cls.memo)
     is_noted = ev.notes and (CORE in ev.notes or cls.template.is_api or not isinstance(found, FieldInfo | Overloads))
     if not is_noted:
@@ -56,12 +60,10 @@ def _member(ev: Evaluator, cls: Class, name: str) -> Any:
     return found
 
 
-def _visible_member(ev: Evaluator, cls: Class, name: str) -> Any:
+def _visible_in_bases(ev: Evaluator, cls: Class, name: str) -> Any:
     declaration = selection.select(ev, cls).declaration
-    if name == cls.template.name and name not in declaration.by_name:
+    if name == cls.template.name:
         return cls
-    if name in declaration.by_name:
-        return member(ev, cls, name)
     if not declaration.bases or ev.is_computing(cls.memo, "(bases)"):
         return None
     plain = [base for base, is_dependent in _base_list(ev, cls) if not is_dependent and isinstance(base, Class)]
@@ -197,7 +199,11 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
             is_aggregate = is_aggregate and not {"default", "delete"}.isdisjoint(declaration.marks)
         elif declaration.name == ir.CONSTRUCTOR or "virtual" in getattr(declaration, "marks", ()):
             is_aggregate = False
-    return Layout(bases(ev, cls), own, by_key, is_known, is_aggregate)
+    inherited_from = bases(ev, cls)
+    if CORE not in ev.notes and not cls.template.is_api:
+        by_name = chosen.declaration.by_name
+        cls.plain_members.update({d.name: f for f in own if (d := f.declaration) and by_name[d.name][0] is d})
+    return Layout(inherited_from, own, by_key, is_known, is_aggregate)
 
 
 def _field_type(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Type:

@@ -23,10 +23,16 @@ from investigator.syntax.spelling import spell
 
 
 def build(ev: Evaluator, name: str, declared: list[Declared], owner: Class | None, memo: dict[Any, Any]) -> Any:
-    own = [d for d in declared if d.declaration.site.path != PRELUDE_PATH]
-    kinds = {type(d.declaration) for d in declared}
-    if ir.Function in kinds:
+    first, scope = declared[0]
+    if len(declared) == 1 and type(first) in (ir.Alias, ir.Variable) and first.template is None:
+        return _plain(ev, name, first, scope)
+    if any(type(entry.declaration) is ir.Function for entry in declared):
         return _overloads(ev, name, declared, owner)
+    return _among_several(ev, name, declared, memo)
+
+
+def _among_several(ev: Evaluator, name: str, declared: list[Declared], memo: dict[Any, Any]) -> Any:
+    own = [d for d in declared if d.declaration.site.path != PRELUDE_PATH]
     if own and len(own) < len(declared) and any(getattr(d.declaration, "pattern", None) is None for d in own):
         declared = own  # the checkout's own declaration replaces the prelude's
     primaries = [d for d in declared if getattr(d.declaration, "pattern", None) is None]
@@ -45,6 +51,11 @@ def build(ev: Evaluator, name: str, declared: list[Declared], owner: Class | Non
         return enum if name == declaration.name else enum.enumerators[name]
     if isinstance(declaration, ir.Using):
         return _used(ev, name, readable)
+    return _plain(ev, name, declaration, scope)
+
+
+def _plain(ev: Evaluator, name: str, declaration: ir.Alias | ir.Variable, scope: Scope) -> Any:
+    """An alias or a variable that is no template."""
     try:
         if isinstance(declaration, ir.Alias):
             return expressions.evaluate_static(ev, declaration.type, scope)
@@ -85,13 +96,13 @@ def join(name: str, sets: list[Overloads]) -> Overloads:
 
 
 def _overloads(ev: Evaluator, name: str, declared: list[Declared], owner: Class | None) -> Overloads:
-    overloads = Overloads(name, [])
+    overloads, has_using = Overloads(name, []), False
     for entry in declared:
         declaration = entry.declaration
         if isinstance(declaration, ir.Unparsed):
             overloads.unread = True
         elif not isinstance(declaration, ir.Function):
-            continue
+            has_using = True
         elif declaration.site.path == PRELUDE_PATH and declaration.lower_body is None:
             overloads.builtin = qualified_name(name, entry.scope)
         elif declaration.template == []:
@@ -102,7 +113,7 @@ def _overloads(ev: Evaluator, name: str, declared: list[Declared], owner: Class 
                     function.specializations.append(entry)
         else:
             _add(ev, overloads.functions, entry, owner)
-    used = _used(ev, name, declared) if name != ir.CONSTRUCTOR else None
+    used = _used(ev, name, declared) if has_using and name != ir.CONSTRUCTOR else None
     if isinstance(used, Overloads):
         hidden = {_spelled(f.declaration) for f in overloads.functions} if owner else set()
         overloads.functions += [f for f in used.functions if _spelled(f.declaration) not in hidden]

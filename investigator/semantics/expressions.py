@@ -137,7 +137,10 @@ def _listed(ev: Evaluator, braces: Braced) -> Term:
 def rvalues(ev: Evaluator, values: list[Any]) -> tuple[Term, ...]:
     terms = []
     for value in values:
-        terms.append(value if type(value) is Term else rvalue(ev, value))
+        if type(value) is Place and type(value.type) is not Array:
+            terms.append(memory.load(ev, value.cell))
+        else:
+            terms.append(value if type(value) is Term else rvalue(ev, value))
     return tuple(terms)
 
 
@@ -297,7 +300,9 @@ def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term:
 
 
 def _builtin(ev: Evaluator, node: ir.Builtin, scope: Scope) -> Type:
-    return types.FUNCTION if node.name == "(function)" else types.SCALARS.get(node.name) or ev.opaque(node.name)
+    found = types.FUNCTION if node.name == "(function)" else types.SCALARS.get(node.name) or ev.opaque(node.name)
+    ev.closed[node] = found
+    return found
 
 
 def _auto(ev: Evaluator, node: ir.Auto, scope: Scope) -> Type:

@@ -79,7 +79,6 @@ def _constant_key(ev: Evaluator, this: Place | None, args: list[Any]) -> tuple[A
 def _evaluate_constant(
     ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site
 ) -> Any:
-    ev.constant = True
     result = enter(ev, instance, this, args, site)
     is_scalar = isinstance(result, Place) and not isinstance(result.type, Class | types.Array)
     return expressions.rvalue(ev, result) if is_scalar else result
@@ -104,7 +103,7 @@ def _summary(ev: Evaluator, instance: FunctionInstance) -> Summary:
 
 
 def _summarize(ev: Evaluator, instance: FunctionInstance) -> Summary:
-    ev.summarizing = True
+    ev.summarizing, ev.constant = True, False
     owner, this = instance.function.owner, None
     if owner is not None and "static" not in instance.function.marks:
         this = Place(owner, memory.new_cell(ev, owner, unknown("this", owner)), "const" in instance.function.marks)

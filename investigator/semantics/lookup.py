@@ -34,12 +34,18 @@ def in_enclosing_scopes(ev: Evaluator, node: ir.Name, scope: Scope, types_only: 
 def in_namespaces(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool) -> Any:
     """The rest of unqualified lookup. Its answer is the same for every instantiation."""
     name = node.name
+    homes = ev.homes.get(name)
+    if homes is None:
+        return None
     directives: list[Namespace] = []
     while scope.parent is not None:
         directives += scope.directives or ()
         scope = scope.parent
     assert scope.namespace is not None
     home, position = scope.namespace, scope.position
+    if len(homes) == 1 and homes[0] in home.chain:  # no rival, so directives do not matter
+        found = _own(ev, homes[0], name, position)
+        return found if not types_only or isinstance(found, Type | Namespace) else None
     nominated: list[tuple[Namespace, Namespace]] = []  # each with the level at which its names appear
     for level in home.chain:
         for target in _nominated(level, position, directives if level is home else []):
@@ -62,6 +68,9 @@ def _nominated(namespace: Namespace, position: int, extra: list[Namespace]) -> l
 
 
 def qualified(ev: Evaluator, namespace: Namespace, name: str, position: int) -> Any:
+    homes = ev.homes.get(name)
+    if homes is None or homes == [namespace]:
+        return homes and _own(ev, namespace, name, position)
     own = [
         namespace,
         *(target for _, target in namespace.directives if target.parent is namespace and target.name.startswith("(")),

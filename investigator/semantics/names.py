@@ -48,9 +48,7 @@ def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool 
         if type(home) is Class:
             return _member_of_type(ev, home, node, scope)
         is_closed = type(node.scope) is ir.GlobalScope or node.scope in ev.closed
-    found, own = ev.apart(_find, (node, home, is_qualifier), scope, False, ev.frame)
-    if own:
-        ev.replay(own)
+    found, own = ev.noting(_find, node, scope, home, is_qualifier)
     if type(found) is Opaque and not is_qualifier and not found.is_vague:
         ev.external_names.add(found.name)
     if is_closed and CORE not in own:
@@ -60,8 +58,7 @@ def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool 
     return found
 
 
-def _find(ev: Evaluator, wanted: tuple[ir.Name, Any, bool], scope: Scope) -> Any:
-    node, home, is_qualifier = wanted
+def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: bool) -> Any:
     if home is None:
         return lookup.in_namespaces(ev, node, scope, is_qualifier) or lookup.not_found(ev, node, None)
     if type(home) is not Namespace:
@@ -144,12 +141,9 @@ def _looked_up(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool) -> A
         return _field(ev, ev.frame.this, found, node.site, is_target)
     if node not in ev.entities or ev.entities[node][1] or node in ev.open:
         return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
-    outer, ev.notes = ev.notes, set()
-    try:
-        value = _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
-    finally:
-        own, ev.notes = ev.notes, outer
-        outer |= own
+    if node in ev.closed:
+        return found
+    value, own = ev.noting(_denoted, found, node, scope, ev.frame.this, node.scope is None)
     is_member = type(found) is Overloads and any(function.owner for function in found.functions)
     if own or is_member or not all(expressions.is_closed(ev, argument) for argument in node.args or ()):
         ev.open.add(node)

@@ -32,6 +32,8 @@ def convert(ev: Evaluator, value: Any, to: Type, site: Site) -> Term:
     """A value as a scalar, pointer or outside type."""
     if type(value) is Term:
         term = value
+    elif type(value) is Place and type(value.type) is Basic:
+        term = memory.load(ev, value.cell)
     elif type(value) is Braced:
         return memory.load(ev, initialize(ev, to, value, site))
     else:
@@ -196,7 +198,9 @@ def _copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
         for f in (declaration.by_name.get(name, ()) if declaration else ())
         if isinstance(f, ir.Function) and f.lower_body and not f.template
     ]
-    return any(len(f.parameters) == 1 and ir.unqualified_names(f.parameters[0].type) == [declaration.name] for f in own)
+    return any(
+        len(f.parameters) == 1 and ir.unqualified_names(f.parameters[0].type) == (declaration.name,) for f in own
+    )
 
 
 def construct_in(

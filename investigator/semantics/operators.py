@@ -15,7 +15,8 @@ from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.vocabulary import VOCABULARY
 
 _OBSERVED = frozenset(("/", "%", "&"))
-_LOGICAL, _SHIFTS, _EQUALITIES = frozenset(("&&", "||")), frozenset(("<<", ">>")), frozenset(("==", "!="))
+_SEQUENCING = frozenset(("&&", "||", ","))
+_SHIFTS, _EQUALITIES = frozenset(("<<", ">>")), frozenset(("==", "!="))
 _COMPARABLE = frozenset(("address", "null", "external"))  # by `_equal`
 _MAY_BE_VALUES = frozenset((Constant, Opaque, types.Variable, types.Unique))
 _NUMBERS = frozenset((Basic, types.Enum))
@@ -26,21 +27,29 @@ _RESULT_TYPES: dict[tuple[str, Type, Type], tuple[Type, Type]] = {}
 def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
     op = node.op
     left = HANDLERS[type(node.left)](ev, node.left, scope)
-    if op in _LOGICAL:
+    if op in _SEQUENCING:
+        if op == ",":
+            return expressions.evaluate(ev, node.right, scope)
         return _logical(ev, op, objects.to_scalar(ev, left, node.site), node.right, scope, node.site)
-    if type(left) is Place:
-        if type(left.type) is not Class:
-            left = expressions.rvalue(ev, left)
-    elif type(left) is not Term and isinstance(left, Type) and type(left) not in _MAY_BE_VALUES and op in "+-*&":
-        return cast(ev, left, _unary(ev, ir.Unary(op, node.right, node.site), scope), node.site)  # `(T)-x`
+    if type(left) is Place and type(left.type) is Basic:
+        left = memory.load(ev, left.cell)
+    elif type(left) is not Term or type(left.type) is not Basic:
+        return _binary_of_objects(ev, node, left, scope)
     right = HANDLERS[type(node.right)](ev, node.right, scope)
-    if op == ",":
-        return right
-    if type(left) is Term and type(left.type) is Basic:
-        operand = right if type(right) is Term else expressions.rvalue(ev, right)
-        if type(operand.type) is not Class:
-            return _arithmetic(ev, op, left, operand, node.site)
-    return binary(ev, op, left, right, node.site)
+    if type(right) is Place and type(right.type) is Basic:
+        right = memory.load(ev, right.cell)
+    elif type(right) is not Term or type(right.type) is Class:
+        return binary(ev, op, left, right, node.site)
+    return _arithmetic(ev, op, left, right, node.site)
+
+
+def _binary_of_objects(ev: Evaluator, node: ir.Binary, left: Any, scope: Scope) -> Any:
+    """With anything but a number on the left."""
+    if type(left) is Place and type(left.type) is not Class:
+        left = expressions.rvalue(ev, left)
+    elif isinstance(left, Type) and type(left) not in _MAY_BE_VALUES and node.op in "+-*&":
+        return cast(ev, left, _unary(ev, ir.Unary(node.op, node.right, node.site), scope), node.site)  # `(T)-x`
+    return binary(ev, node.op, left, expressions.evaluate(ev, node.right, scope), node.site)
 
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:

@@ -211,10 +211,14 @@ def _parameter_types(ev: Evaluator, declared: Declared) -> list[list[Type]]:
     for parameter in declared.declaration.parameters:
         if parameter.is_pack:
             group = expressions.template_arguments(ev, [ir.Expand(parameter.type)], declared.scope)
+            found.append(list(map(_adjusted, group)))
         else:
-            group = (expressions.evaluate_type(ev, parameter.type, declared.scope),)
-        found.append([types.decayed(of) if isinstance(of, types.Array) else of for of in group])
+            found.append([_adjusted(expressions.evaluate_type(ev, parameter.type, declared.scope))])
     return found
+
+
+def _adjusted(parameter: Type) -> Type:
+    return types.decayed(parameter) if type(parameter) is types.Array else parameter
 
 
 def _specializes(ev: Evaluator, special: Declared, args: tuple[Type, ...], parameters: list[list[Type]]) -> bool:
@@ -227,13 +231,18 @@ def _specializes(ev: Evaluator, special: Declared, args: tuple[Type, ...], param
 
 def declared_result(ev: Evaluator, instance: FunctionInstance) -> Type | None:
     """The return type as declared, or None if it must be deduced from the body."""
-    return ev.remember(instance.memo, "result", _declared_result, instance)
-
-
-def _declared_result(ev: Evaluator, instance: FunctionInstance) -> Type | None:
     node = instance.declaration.result
     if node is None:
         return types.VOID
+    if type(node) is ir.Auto:
+        return None
+    found = ev.closed.get(node)
+    return (
+        found if type(found) is types.Basic else ev.remember(instance.memo, "result", _declared_result, instance, node)
+    )
+
+
+def _declared_result(ev: Evaluator, instance: FunctionInstance, node: ir.Node) -> Type | None:
     if expressions.has_placeholder(node):
         return None
     scope = instance.scope

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -60,6 +60,11 @@ def qualified_name(name: str, scope: Scope) -> str:
     return f"{outer}::{name}" if outer else name
 
 
+@cache
+def _is_api(path: str) -> bool:
+    return bool(VOCABULARY.paths.api.search(path))
+
+
 class Template(Type):
     """A class, alias or variable template with its specializations; also a plain class, with no parameters."""
 
@@ -80,7 +85,7 @@ class Template(Type):
         path = primary.declaration.site.path
         self.is_prelude = path == PRELUDE_PATH
         self.is_tuple = self.is_prelude and self.name == "tuple"
-        self.is_api = bool(VOCABULARY.paths.api.search(path))
+        self.is_api = _is_api(path)
         self.is_routing = self.is_api and bool(VOCABULARY.routing.search(self.name))
 
     def instance(self, args: tuple[Type, ...]) -> Class:
@@ -108,7 +113,7 @@ class Function:
         self.instances: dict[tuple[Type, ...], FunctionInstance] = {}
         self.memo: dict[Any, Any] = {}
         self.marks = set(self.declaration.marks)
-        self.is_api = bool(VOCABULARY.paths.api.search(self.declaration.site.path))
+        self.is_api = _is_api(self.declaration.site.path)
 
     def redeclare(self, declared: Declared) -> None:
         self.declarations.append(declared)

@@ -98,6 +98,7 @@ SILENT = Observer()
 class Evaluator:
     def __init__(self) -> None:
         self.root = Namespace("", None)
+        self.homes: dict[str, list[Namespace]] = {}  # the namespaces that have each name
         self.outside_definitions: dict[str, list[Declared]] = {}  # by the member's name
         self.packing: dict[str, list[tuple[int, int]]] = {}
         self.lacks_own_headers = False  # then a name that is not found may be the checkout's own
@@ -181,6 +182,17 @@ class Evaluator:
     def replay(self, notes: Notes) -> None:
         self.notes |= {_softened(note) for note in notes} if self.guard.undecided or self.guard.dead else notes
 
+    def noting(self, compute: Callable[..., Any], *arguments: Any) -> tuple[Any, Notes]:
+        """`compute(self, *arguments)`, and the notes that it leaves. They are passed on, too."""
+        outer, guard = self.notes, self.guard
+        self.notes, self.guard = set(), _ROOT
+        try:
+            return compute(self, *arguments), self.notes or NO_NOTES
+        finally:
+            notes, self.notes, self.guard = self.notes, outer, guard
+            if notes:
+                self.replay(notes)
+
     @staticmethod
     def is_computing(table: dict[Any, Any], key: Any) -> bool:
         return table.get(key) is _BUSY
@@ -215,7 +227,7 @@ class Evaluator:
         table[key] = _BUSY
         self.depth += 1
         try:
-            value, notes = self.apart(_call, compute, arguments, False, _NO_FRAME)
+            value, notes = self.apart(_call, compute, arguments, True, _NO_FRAME)
         except IllFormedError as error:
             value, notes = IllFormedError(error.reason, error.site, error.code), error.notes
         finally:

@@ -82,7 +82,10 @@ def key_of(parameter: ir.TemplateParameter, index: int) -> str:
 
 
 def flatten(bound: dict[str, Any]) -> tuple[Type, ...]:
-    return tuple(item for value in bound.values() for item in (value.items if isinstance(value, Pack) else (value,)))
+    found: list[Type] = []
+    for value in bound.values():
+        found += value.items if type(value) is Pack else (value,)
+    return tuple(found)
 
 
 def positional(parameters: ir.Template, args: tuple[Type, ...]) -> dict[str, Any]:

@@ -29,7 +29,15 @@ class Unit:
         self._namespace(root, "AscendC").builtins.update(SCALARS)
         for file in roots:
             self._enter_file(file, root)
+        self._index_names()
         self.end_scope = Scope({}, None, None, root, self._position + 1)
+
+    def _index_names(self) -> None:
+        namespaces = [self.evaluator.root]
+        for namespace in namespaces:
+            namespaces += namespace.children.values()
+            for name in {*namespace.table, *namespace.children, *namespace.builtins}:
+                self.evaluator.homes.setdefault(name, []).append(namespace)
 
     def _namespace(self, parent: Namespace, name: str) -> Namespace:
         if name not in parent.children:

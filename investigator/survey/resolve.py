@@ -48,7 +48,7 @@ def resolve_type(source_root: Path, build: Build, text: str, file: str) -> Resol
     choice = member.choices[0] if member.choices else None
     head, site = member.specialization, member.site
     if tripped and selected is not None and selected.pattern and not preprocessed.may_hold_rivals:
-        head, site = head_of(ev, selected), selected.site
+        head, site = head_of(selected), selected.site
     return Resolution(member.status, types.show(found), head, site, member.reason, choice, tripped)
 
 

@@ -1,5 +1,6 @@
 """Read translation units from a checkout: preprocess them, parse each distinct text once, declare them."""
 
+import posixpath
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ class Sources:
         )
         self.parsed: dict[tuple[str, ...], ParsedFile] = {}
         self.memo: dict[Any, Any] = {}
+        self._folder: str | None = None
         self._prelude = self.preprocessor.run(PRELUDE_PATH, {})
         self.macros = self._prelude.macros | _macros([f"__NPU_ARCH__={build.npu_arch}", *build.defines])
         self._core_macros = {core: _macros(names) for core, names in VOCABULARY.dialect.core_macros.items()}
@@ -47,6 +49,13 @@ class Sources:
         if found is None:
             found = self.parsed[key] = ParsedFile(file.path, "".join(file.pieces))
         return found
+
+    def turn_to(self, path: str) -> None:
+        """Start on a job's file. Jobs come folder by folder, so the parses of the last folder's files are dropped."""
+        last, self._folder = self._folder, posixpath.dirname(path)
+        if last != self._folder:
+            for key in [key for key in self.parsed if key[0].rpartition("/")[0] == last and key[0] != PRELUDE_PATH]:
+                del self.parsed[key]
 
     def lines_without_comments(self, path: str) -> list[str]:
         scanned = self.preprocessor.scan(path)

@@ -19,6 +19,7 @@ from investigator.trace.launches import is_entry
 from investigator.trace.walk import CORES
 from investigator.vocabulary import VOCABULARY
 
+_MOST_YOUNG_OBJECTS = 10_000  # more would not stay in the processor's cache
 _OUT_OF_SCOPE = "it reaches no kernel or block class"
 _DEFINITION = re.compile(r"__global__[^;{]*\{")
 _KERNEL_NAMESPACE = re.compile(r"Kernel\s*(?:::|\{)")
@@ -75,7 +76,8 @@ def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
-        gc.collect(0)  # the walk's terms are garbage now
+        if gc.get_count()[0] > _MOST_YOUNG_OBJECTS:
+            gc.collect(0)  # the walks' terms are garbage now
         if not any(drafts):
             function = views[0].function
             result.skipped.append(SkippedEntry(function.qualified_name, function.declaration.site, _OUT_OF_SCOPE))

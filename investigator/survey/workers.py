@@ -103,6 +103,7 @@ def _exit_with_parent() -> None:
 def _run(job: Job, sources: Sources | None = None) -> Packed:
     sources = sources or _sources
     assert sources is not None
+    sources.turn_to(job.path)
     if job.kind == "unit":
         gc.collect(1)  # the last unit's evaluator is garbage now, and everything older is shared IR
     try:

@@ -32,15 +32,15 @@ class Lowering(StatementLowering):
         except (LoweringError, IndexError, ValueError, RecursionError):
             return [unparsed(self.site(node), text_of(node))]
 
-    def _members(self, body: Node, owner: ir.Class) -> list[ir.Declaration]:
+    def _members(self, body: Node, keyword: str, non_public: set[ir.Declaration]) -> list[ir.Declaration]:
         found: list[ir.Declaration] = []
-        is_public, has_friend = owner.keyword != "class", b"friend" in (body.text or b"")
+        is_public, has_friend = keyword != "class", b"friend" in (body.text or b"")
         for child in body.named_children:
             if child.type == "access_specifier":
                 is_public = text_of(child) == "public"
             members = self._or_unparsed(child)
             found += members
-            owner.non_public.update(() if is_public or has_friend else members)
+            non_public.update(() if is_public or has_friend else members)
         return found
 
     def declaration(
@@ -121,11 +121,12 @@ class Lowering(StatementLowering):
 
     def _class(self, node: Node, template: ir.Template | None) -> list[ir.Declaration]:
         name, body = self._type_name(node.child_by_field_name("name"), node), node.child_by_field_name("body")
-        members = None if body is None else lambda: self._members(body, found)
-        keyword = node.children[0].type
-        found: ir.Class = ir.Class(
+        keyword, non_public = node.children[0].type, set[ir.Declaration]()
+        members = None if body is None else lambda: self._members(body, keyword, non_public)
+        found = ir.Class(
             name.name, self.site(node), lambda: node.text or b"", keyword, [], members, template, name.args, name.scope
         )
+        found.non_public = non_public
         for child in node.named_children:
             if child.type == "base_class_clause":
                 for base in child.children:

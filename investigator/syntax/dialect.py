@@ -20,6 +20,8 @@ _NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _QUALIFIED_TYPE = r"(?:const|alignas\(\w+\))\s[\w\s:*&()]+|[\w\s:]+[*&][*&\s]*"
 _BUILTIN = r"(?:u?int\d+_t|int|long|unsigned|float|double|size_t|bool|char|short)\b"
 _LONE_NAME = r"\s*(?:::)?[A-Za-z_][\w:]*(?:<[\w\s:,<>]*>[\w:]*)?\s*"
+_INSTANTIATED_CLASS = r"\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;"
+_UNNAMED = re.compile(r"\b(?:u?int\d+_t|unsigned|int)\s*\Z")
 _PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"
 
 
@@ -38,18 +40,23 @@ def _attribute(found: re.Match[str]) -> str:
     return found[0] if re.search(r"packed|aligned", found[0]) else " " + _newlines(found)
 
 
-# Each rule is tried only on a file that holds its trigger.
+def _bit_field(colon: re.Match[str]) -> str:
+    is_unnamed = _UNNAMED.search(colon.string, max(colon.start() - 200, 0), colon.start())
+    return f" {PADDING} :" if is_unnamed else ":"
+
+
+# Each rule is tried only on a file that holds its trigger. A pattern that starts with plain text is far quicker.
 _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (trigger, re.compile(pattern), replacement)  # type: ignore[misc]
     for trigger, pattern, replacement in [
         ("aicore", r"\[\s*(?:host\s*,\s*)?aicore\s*(?:,\s*host\s*)?\]", _newlines),
         ("__", r"(__(?<!\w__)[a-zB]\w*)(\s*\([\w\s,]*\))?", _qualifier),
-        ("__core_test__", r"\bif(?=\s*\(\s*__core_test__)", "if constexpr"),
+        ("__core_test__", r"if(?<!\wif)(?=\s*\(\s*__core_test__)", "if constexpr"),
         ("__attribute__", rf"__attribute__\s*{_NESTED}", _attribute),
         ("_Pragma", rf"_Pragma\s*{_NESTED}", _newlines),
         ("[[", r"\[\[[\w\s:,]+(?:\([^()]*\))?\]\]", _newlines),
         ("<<<", r"<<<(?<!operator<<<)([^;]*?)>>>(?=\s*\()", rf"({LAUNCH}(\1))"),
-        (">>>", r">{3,}", lambda found: " ".join(found[0])),
+        (">>>", r">>>+", lambda found: " ".join(found[0])),
         # the grammar allows only a plain name as a type parameter's default
         ("template", rf"((?:class|typename)\b\s*\w*\s*=\s*)({_QUALIFIED_TYPE})(?=[,>])", rf"\1{DECLTYPE}<\2> "),
         ("template", r"template(?<=[.>]template)(?=\s+\w+\s*\()", ""),  # `x.template f(d)`
@@ -62,8 +69,9 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
         (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
-        (":", r"(\b(?:u?int\d+_t|unsigned|int)\s*)(?=:\s*\d+\s*;)", rf"\1 {PADDING} "),
-        ("template", r"\b(?:extern\s+)?template\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;", _newlines),
+        (":", r":(?=\s*\d+\s*;)", _bit_field),
+        ("extern", rf"extern(?<!\wextern)\s+template{_INSTANTIATED_CLASS}", _newlines),
+        ("template", rf"template(?<!\wtemplate){_INSTANTIATED_CLASS}", _newlines),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
         # `(A) - B * C` would come back as a cast of `-B`
         (")", rf"\((?<![\w>]\()(?!{_BUILTIN})({_LONE_NAME})\)(?=\s*(?:&&|[-+*&][\s(])|[-+][\w(])", r"((\1))"),

@@ -6,10 +6,12 @@ Class members and function bodies are lowered when first asked for. Nodes compar
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 from typing import Literal as OneOf
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from investigator.findings import Site
 from investigator.syntax.macros import WORD
@@ -297,6 +299,11 @@ class Definition(Declaration, dict=True, gc=True):
     def words(self) -> frozenset[str]:
         return frozenset(WORD.findall(self.read_text().decode()))
 
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """For what others work out from its text alone."""
+        return {}
+
 
 class Class(Definition):
     keyword: str
@@ -366,21 +373,24 @@ def flattened(declarations: list[Declaration], prefix: str = "") -> Iterator[tup
 def children(node: Node) -> list[Node]:
     """The nodes directly inside a type or expression."""
     found: list[Node] = []
-    for field in node.__struct_fields__:
-        value = getattr(node, field)
-        if isinstance(value, Node):
+    for value in astuple(node):
+        if type(value) in _KINDS:
             found.append(value)
-        elif isinstance(value, list):
-            found += [item for item in value if isinstance(item, Node)]
+        elif type(value) is list:
+            found += [item for item in value if type(item) in _KINDS]
     return found
 
 
-def unqualified_names(node: Node, into_expansions: bool = True) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def unqualified_names(node: Node, into_expansions: bool = True) -> tuple[str, ...]:
     """The names in a type or expression that ordinary lookup must find."""
     if not into_expansions and (
         isinstance(node, Expand | Fold) or (isinstance(node, Sizeof) and node.kind == "sizeof...")
     ):
-        return []
+        return ()
     inner = [node.base, *(node.member.args or ())] if isinstance(node, Field) else children(node)
-    names = [name for child in inner for name in unqualified_names(child, into_expansions)]
-    return [node.name, *names] if isinstance(node, Name) and node.scope is None else names
+    names = tuple(name for child in inner for name in unqualified_names(child, into_expansions))
+    return (node.name, *names) if isinstance(node, Name) and node.scope is None else names
+
+
+_KINDS = frozenset(kind for kind in list(globals().values()) if isinstance(kind, type) and issubclass(kind, Node))

@@ -6,6 +6,7 @@ inside its arguments follow it.
 
 import re
 from collections.abc import Mapping
+from itertools import accumulate, compress
 
 MAX_EXPANSION_TOKENS = 400_000
 MAX_EXPANSION_DEPTH = 200
@@ -13,7 +14,7 @@ MAX_EXPANSION_DEPTH = 200
 STRING = r""""(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])*'"""
 WORD = re.compile(r"[A-Za-z_]\w*")
 _TOKEN = re.compile(rf"{STRING}|\.?\d(?:[eEpP][+-]|['\w.])*|\w+|\s+|##|\.\.\.|.", re.DOTALL)
-_WORD_OR_STRING = re.compile(rf"{STRING}|\w+")
+_WORD_OR_STRING = re.compile(rf"(\w+|{STRING})")
 _OPENING = re.compile(r"\s*\(")
 _PAREN_OR_STRING = re.compile(rf"{STRING}|[()]")
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
@@ -68,13 +69,14 @@ class Expander:
 
     def expand(self, text: str) -> str:
         pieces, done = [], 0
-        macros = self.macros
-        for found in _WORD_OR_STRING.finditer(text):
-            if found[0] not in macros or found.start() < done:
-                continue
-            end, replacement = self._use(text, found.start(), found.end())
-            pieces += [text[done : found.start()], replacement, "\n" * text.count("\n", found.start(), end)]
-            done = end
+        parts = _WORD_OR_STRING.split(text)
+        uses = compress(zip(parts, accumulate(map(len, parts)), strict=True), map(self.macros.__contains__, parts))
+        for name, after in uses:
+            start = after - len(name)
+            if start >= done:
+                end, replacement = self._use(text, start, after)
+                pieces += [text[done:start], replacement, "\n" * text.count("\n", start, end)]
+                done = end
         return "".join([*pieces, text[done:]])
 
     def _use(self, text: str, start: int, end: int) -> tuple[int, str]:

@@ -23,6 +23,7 @@ class ParsedFile:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text = normalize(text)
+        self._mentions: dict[str, bool] = {}
         self.unparsed: list[Unread] = []
         self.is_damaged = False  # anything at all may be missing from it
         root = _parse(text)
@@ -42,6 +43,11 @@ class ParsedFile:
                 self.unparsed.append(Unread("unparsed_region", path, "does not parse", Site(path, 1)))
                 root = _parse("")
         self.declarations = Lowering(path, texts).declarations(root)
+
+    def mentions(self, text: str) -> bool:
+        if text not in self._mentions:
+            self._mentions[text] = text in self.text
+        return self._mentions[text]
 
     @cached_property
     def words(self) -> frozenset[str]:

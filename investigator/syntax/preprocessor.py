@@ -263,7 +263,7 @@ class _Run:
             return
         self.result.includes[file.path].append(found)
         self.result.include_roots.add(self.shared.finder.root_of(file.path, name[0][1:-1], found))
-        if found in self.once or getattr(self.shared.scanned.get(found), "guard", "") in self.macros:
+        if found in self.once or getattr(self.shared.scan(found), "guard", "") in self.macros:
             return
         if self.open.count(found) > 1:
             self._lose(Unread("limit", found, "an include cycle with no guard", site), may_hold_rival=False)

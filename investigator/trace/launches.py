@@ -63,7 +63,7 @@ def entries(unit: Unit) -> list[Function]:
     found = (
         function_of(unit.evaluator, declared)
         for parsed, declarations in unit.declared
-        if "__global__" in parsed.text
+        if parsed.mentions("__global__")
         for declared in declarations
         if is_entry(declared.declaration)
     )
@@ -107,7 +107,7 @@ def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
     names = {
         d.declaration.name
         for parsed, ds in unit.declared
-        if "__global__" in parsed.text
+        if parsed.mentions("__global__")
         for d in ds
         if is_entry(d.declaration)
     }
@@ -132,7 +132,7 @@ def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
 
 
 def _may_mention(parsed: ParsedFile, names: set[str]) -> bool:
-    return any(name in parsed.text for name in names) if len(names) < 8 else not names.isdisjoint(parsed.words)
+    return any(map(parsed.mentions, names)) if len(names) < 8 else not names.isdisjoint(parsed.words)
 
 
 def _words(declaration: ir.Node) -> frozenset[str] | set[str]:

@@ -35,7 +35,6 @@ def role_by_name(qualified_name: str, path: str = "") -> Role | None:
     return cast("Role | None", role)
 
 
-@cache
 def role_of_template(qualified_name: str, declaration: ir.Class) -> Role | None:
     """A class that is called a kernel and takes a BlockMmad is one, wherever it is defined."""
     takes_mmad = any(VOCABULARY.roles[MMAD].slot.search(parameter.name) for parameter in declaration.template or ())

@@ -8,6 +8,8 @@ from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calcul
 
 LONG = 60  # a longer operand goes by the name of the variable that held it
 MAY_HOLD_LEAVES = frozenset(("leaf", "cast", "select", "carried", "changed"))  # see `Terms.held`
+_WRAPPERS, _INDIRECT = frozenset(("cast", "carried")), frozenset(("carried", "address"))
+_MAY_BE_SOURCES = _WRAPPERS | {"argument", "field", "load"}
 _NOTHING: frozenset[str] = frozenset()
 
 
@@ -27,7 +29,7 @@ def changes(term: Term) -> tuple[Term, ...]:
 
 def plain(term: Term) -> Term:
     """Without casts, and without the wrapping of a variable that no loop changes."""
-    while term.op == "cast" or (term.op == "carried" and not changes(term)):
+    while term.op in _WRAPPERS and (term.op == "cast" or not changes(term)):
         term = term.args[0]
     return term
 
@@ -38,14 +40,14 @@ def operands(term: Term) -> tuple[Term, ...]:
     return (term.info.cell.value,) if term.op == "address" else term.args
 
 
-def subterms(term: Term, stop: Callable[[Term], bool] = lambda term: term.op == "leaf") -> Iterator[Term]:
-    """The term and everything in it, once each, without looking inside those that `stop` accepts."""
+def subterms(term: Term, stop: Callable[[Term], bool] | None = None) -> Iterator[Term]:
+    """The term and everything in it, once each, without looking inside leaves, or those that `stop` accepts."""
     pending, seen = [term], {term}
     while pending:
         term = pending.pop()
         yield term
-        if not stop(term):
-            for operand in reversed(operands(term)):
+        if not (stop(term) if stop else term.op == "leaf"):
+            for operand in reversed(operands(term) if term.op in _INDIRECT else term.args):
                 if operand not in seen:
                     seen.add(operand)
                     pending.append(operand)
@@ -53,26 +55,34 @@ def subterms(term: Term, stop: Callable[[Term], bool] = lambda term: term.op == 
 
 def source_name(term: Term) -> str | None:
     """The entry argument or tiling field that a term is, under the entry's own names."""
+    if term.op not in _MAY_BE_SOURCES:
+        return None
     term = plain(term)
     if term.op == "argument":
         return str(term.info)
-    if term.op in ("field", "load") and isinstance(plain(term.args[0]).type, types.Array) and term.op == "load":
-        whole = source_name(term.args[0])
-        return whole and f"{whole}[{'*' if term.args[1].const is None else int(term.args[1].const)}]"
     if term.op == "field":
         whole = source_name(term.args[0])
         return whole and whole + ("" if term.info[0] == "[" else ".") + str(term.info)
-    if term.op == "load" and isinstance(term.type, types.Class | types.Opaque | types.Array):
-        pointer, name = term.args[0], term.info
-        if any(inner.op == "leaf" for inner in subterms(pointer)):
-            return None  # what the kernel loads through Params is data, not an argument
-        while name is None and pointer.op in ("cast", "carried"):
-            pointer, name = pointer.args[0], pointer.info if pointer.op == "cast" else None
-        roots = [
-            found for t in subterms(term.args[0], lambda t: source_name(t) is not None) if (found := source_name(t))
-        ]
-        return (name or roots[0]) if roots else None
-    return None
+    if term.op != "load":
+        return None
+    if type(plain(term.args[0]).type) is types.Array:
+        whole = source_name(term.args[0])
+        return whole and f"{whole}[{'*' if term.args[1].const is None else int(term.args[1].const)}]"
+    return _pointee_name(term) if type(term.type) in (types.Class, types.Opaque, types.Array) else None
+
+
+def _pointee_name(load: Term) -> str | None:
+    """What the kernel loads through Params is data, not an argument."""
+    pointer, name = load.args[0], load.info
+    has_argument = False
+    for inner in subterms(pointer):
+        if inner.op == "leaf":
+            return None
+        has_argument = has_argument or inner.op == "argument"
+    root = next(filter(None, map(source_name, subterms(pointer))), None) if has_argument else None
+    while name is None and pointer.op in _WRAPPERS:
+        pointer, name = pointer.args[0], pointer.info if pointer.op == "cast" else None
+    return root and (name or root)
 
 
 class Terms:

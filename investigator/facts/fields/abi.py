@@ -104,7 +104,7 @@ def _spelled(context: Context, launch: Launch) -> _Written | None:
     function, site = launch.frame.function, launch.sites[0]
     spellings = {
         tuple(map(spell, nodes))
-        for call in (calls_in(context, function.declaration) if function and in_checkout(site) else ())
+        for call in (calls_in(function.declaration) if function and in_checkout(site) else ())
         if call.site == site and len(nodes := _launched(call)) == len(launch.args) + 1
         if not any(isinstance(node, ir.Expand) for node in nodes)
     }

@@ -5,6 +5,7 @@ Invariant: a write counts only if the type of the object written is resolved to 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 from investigator.checkout.tree import SourceTree
@@ -17,6 +18,8 @@ from investigator.semantics.state import SILENT, Evaluator, IllFormedError, Limi
 from investigator.semantics.types import Class, Type
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
+
+_TELLING = (ir.Alias, ir.Class, ir.Variable, ir.Assign, ir.Jump, ir.Braces)
 
 
 class Producer(NamedTuple):
@@ -48,7 +51,7 @@ def host_code(context: Context, tiling: Class) -> HostCode:
         ev.begin(SILENT)
         try:
             for parsed, declarations in context.shared["unit"].declared[1:]:
-                if declarations and _may_hold_host_code(declarations[0].declaration.site.path, parsed.text):
+                if declarations and (parsed.mentions("__global__") or not _is_library(parsed.path)):
                     for declaration, scope in declarations:
                         reader.read(declaration, scope)
         finally:
@@ -59,15 +62,15 @@ def host_code(context: Context, tiling: Class) -> HostCode:
     return found
 
 
-def _may_hold_host_code(path: str, text: str) -> bool:
-    return "__global__" in text or not (VOCABULARY.paths.library.search(path) or VOCABULARY.paths.api.search(path))
+@cache
+def _is_library(path: str) -> bool:
+    return bool(VOCABULARY.paths.library.search(path) or VOCABULARY.paths.api.search(path))
 
 
-def calls_in(context: Context, function: ir.Function) -> list[ir.Call]:
-    memo = context.shared["sources"].memo
-    if ("calls", function) not in memo:
-        memo["calls", function] = [node for node in nodes_in(function.body[1]) if isinstance(node, ir.Call)]
-    found: list[ir.Call] = memo["calls", function]
+def calls_in(function: ir.Function) -> list[ir.Call]:
+    if calls_in not in function.memo:
+        function.memo[calls_in] = [node for node in nodes_in(function.body[1]) if isinstance(node, ir.Call)]
+    found: list[ir.Call] = function.memo[calls_in]
     return found
 
 
@@ -86,6 +89,25 @@ def _inside(node: ir.Node) -> list[ir.Node]:
     if isinstance(node, ir.Lambda):
         return [node.function.body[1]]
     return [] if isinstance(node, ir.Name | ir.Definition) else ir.children(node)
+
+
+class _Step(NamedTuple):
+    """A node that may declare or write something; for a block or lambda, with the steps inside it."""
+
+    node: ir.Node
+    inner: list["_Step"]
+
+
+def _steps(nodes: list[ir.Node]) -> list[_Step]:
+    found = []
+    for node in nodes:
+        inner = _steps(_inside(node))
+        if isinstance(node, ir.Lambda) or (isinstance(node, ir.Block) and node.declares):
+            found.append(_Step(node, inner))
+        else:
+            is_step = isinstance(node, _TELLING) or bool(getattr(node, "launch", None))
+            found += [_Step(node, []), *inner] if is_step else inner
+    return found
 
 
 class _Reader:
@@ -151,7 +173,9 @@ class _Reader:
         if produces:
             self.found.producers.append(Producer(qualified_name(prefix + declaration.name, scope), declaration))
         self._writing = declaration
-        self._walk(declaration.body[1], scope, variables)
+        if _Step not in declaration.memo:
+            declaration.memo[_Step] = _steps([declaration.body[1]])
+        self._walk(declaration.memo[_Step], scope, variables)
 
     def keep_writers(self) -> None:
         """A producer must write a field itself, or name a function that leads to one that does."""
@@ -161,12 +185,17 @@ class _Reader:
             names.update(producer.declaration.name for producer in more)
         self.found.producers = [producer for producer in self.found.producers if producer.declaration in self._writers]
 
-    def _walk(self, node: ir.Node, scope: Scope, variables: dict[str, Any]) -> None:
+    def _walk(self, steps: list[_Step], scope: Scope, variables: dict[str, Any]) -> None:
+        for node, inner in steps:
+            if type(node) is ir.Block:
+                self._walk(inner, Scope({}, scope), dict(variables))
+            elif type(node) is ir.Lambda:
+                self._walk(inner, scope, variables | {p.name: (p.type, scope) for p in node.function.parameters})
+            else:
+                self._step(node, scope, variables)
+
+    def _step(self, node: ir.Node, scope: Scope, variables: dict[str, Any]) -> None:
         match node:
-            case ir.Block():
-                scope, variables = Scope({}, scope), dict(variables)
-            case ir.Lambda():
-                variables = variables | {p.name: (p.type, scope) for p in node.function.parameters}
             case ir.Alias() | ir.Class():
                 self._declare_type(node, scope)
             case ir.Variable():
@@ -182,8 +211,6 @@ class _Reader:
             case ir.Call(launch=[grid, *_]):
                 typed = (self._of(inner, variables) for inner in nodes_in(grid) if isinstance(inner, ir.Field))
                 self.found.grids[node.site] = [t.path for t in typed if t and t.path and not isinstance(t.type, Class)]
-        for inner in _inside(node):
-            self._walk(inner, scope, variables)
 
     def _variable(self, node: ir.Variable, scope: Scope, variables: dict[str, Any]) -> None:
         is_deduced = expressions.has_placeholder(node.type)
@@ -276,7 +303,7 @@ def _field_names(ev: Evaluator, cls: Class) -> Iterator[str]:
 
 
 def _names(producer: Producer, functions: set[str]) -> bool:
-    callees = (node.callee for node in nodes_in(producer.declaration.body[1]) if isinstance(node, ir.Call))
+    callees = (call.callee for call in calls_in(producer.declaration))
     return any(getattr(getattr(callee, "member", callee), "name", "") in functions for callee in callees)
 
 

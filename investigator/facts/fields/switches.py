@@ -19,15 +19,15 @@ def may_be_a_number(context: Context, path: str) -> bool:
     """Whether any method of a member, run or not, may compute with the field."""
     if any(not event.guard.dead for event in context.run.troubles):
         return True
-    name, memo = path.rpartition(".")[2], context.shared["sources"].memo
+    name = path.rpartition(".")[2]
     entered = {event.subject.function.declaration.name for event in context.run.edges}
     for _, cls in context.classes:
         declaration = selection.select(context.ev, cls).declaration
         for member in declaration.members if declaration else ():
             if isinstance(member, ir.Function) and name in member.words:
-                if ("fates", member, name) not in memo:
-                    memo["fates", member, name] = set(_fates(member, name))
-                fates = memo["fates", member, name]
+                if (_fates, name) not in member.memo:
+                    member.memo[_fates, name] = set(_fates(member, name))
+                fates = member.memo[_fates, name]
                 if _COMPUTED in fates or (member.name not in entered and not fates <= entered):
                     return True
     return False

@@ -149,7 +149,7 @@ def _host_entries(context: Context, passing: Passing, carrier: Carrier, producer
     found: dict[Producer, None] = {}
     for binding in passing.bindings if producers else ():
         launching = [frame.function.declaration for frame in callers(binding.launch.frame) if frame.function]
-        calls = [call for declaration in launching for call in calls_in(context, declaration)]
+        calls = [call for declaration in launching for call in calls_in(declaration)]
         called = [
             producer
             for producer in producers

@@ -104,7 +104,7 @@ def _read_notes(context: Context, use: ApiUse, summary: Summary) -> list[Route]:
 
 def _route(context: Context, cls: Class, row: ir.Class, assertions: list[Assertion]) -> Route:
     routines = [spell(member.type) for member in row.by_name.get("type", ()) if isinstance(member, ir.Alias)]
-    text = " -> ".join([head_of(context.ev, row), *routines])
+    text = " -> ".join([head_of(row), *routines])
     is_default = row.pattern is None
     if failed := [assertion for assertion in assertions if assertion.holds is False]:
         cause = "has no specialization, and its default fails" if is_default else "refuses these arguments"

@@ -177,27 +177,26 @@ def _toggled(counter: Term) -> Term | None:
     return number(2, types.INT) if updates and is_toggle else None
 
 
-def _updates(counter: Term) -> list[tuple[Term, tuple[Term, ...]]]:
-    """The new values that loops give a variable, each with the conditions under which it gets it."""
+def _updates(counter: Term) -> list[tuple[Term, Term | None]]:
+    """The new values that loops give a variable, each with the innermost condition under which it gets it."""
     found = []
-    pending: list[tuple[Term, tuple[Term, ...]]] = [(counter, ())]
+    pending: list[tuple[Term, Term | None, bool]] = [(counter, None, True)]
     seen = set()
     while pending:
-        term, tests = pending.pop()
+        term, test, holds = pending.pop()
         while term.op == "cast":
             term = term.args[0]
         if term in seen or term.const is not None:
             continue
         seen.add(term)
         if term.op == "select":
-            pending += [
-                (term.args[2], (*tests, Term("!", types.BOOL, term.args[:1]))),
-                (term.args[1], (*tests, term.args[0])),
-            ]
+            pending += [(term.args[2], term.args[0], False), (term.args[1], term.args[0], True)]
         elif term.op in ("carried", "changed"):
-            pending += [(inner, () if term.op == "carried" else tests) for inner in operands(term)]
+            test = test if term.op == "changed" else None
+            for inner in operands(term):
+                pending.append((inner, test, holds))
         else:
-            found.append((term, tests))
+            found.append((term, test if holds or test is None else Term("!", types.BOOL, (test,))))
     return found
 
 
@@ -207,7 +206,7 @@ def switches(terms: Terms, rotation: Rotation) -> list[Term]:
     if counter.op not in ("carried", "changed", "select") or rotation.selector.op == "select":
         return []
     needs = []
-    for _, tests in _updates(counter):
-        own = [term for test in tests[-1:] for term in conjuncts(test) if terms.is_settled_by_params(term)]
+    for _, test in _updates(counter):
+        own = [term for term in conjuncts(test) if terms.is_settled_by_params(term)] if test else []
         needs.append({terms.text(term): term for term in own if not terms.known(term)})
     return [term for text, term in needs[0].items() if all(text in own for own in needs)] if needs else []
