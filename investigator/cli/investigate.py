@@ -90,6 +90,7 @@ def investigate(
             lang=cast("Language | None", lang and lang.lower()),
             progress=progress,
         )
+    gc.freeze()  # spares the interpreter a last collection at exit
     print_result(result)
     print_gate(result.gate, allow_unverified)
     if result.gate.blocking and not allow_unverified:

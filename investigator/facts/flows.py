@@ -26,6 +26,7 @@ def derive(context: Context) -> Iterator[Fact]:
         if not leaf.guard.dead:
             yield from _origins(context.terms, leaf, leaf.value, "")
     yield from _reads(context)
+    yield from _indirect_reads(context)
     yield from _calls(context)
     yield from _unknowns(context)
 
@@ -114,9 +115,16 @@ def _reads(context: Context) -> Iterator[Fact]:
         for path in paths:
             dead_member = names[path, site] if live.get((path, site)) is False else ""
             yield Read(path, symbol_of(frame), site, True, dead_member, when=terms.when(guard))
-    seen = set()
-    for event in run.member_reads:
-        for path in terms.held(event.subject):
+
+
+def _indirect_reads(context: Context) -> Iterator[Fact]:
+    """Of a member that holds a leaf."""
+    terms, seen = context.terms, set()
+    held: dict[Term, list[str]] = {}
+    for event in context.run.member_reads:
+        if event.subject not in held:
+            held[event.subject] = terms.held(event.subject)
+        for path in held[event.subject]:
             site, when = event.site, terms.when(event.guard)
             if (path, site, when) not in seen and in_checkout(site):
                 seen.add((path, site, when))
@@ -133,11 +141,13 @@ def _calls(context: Context) -> Iterator[Fact]:
         frame = frame.caller
     jobs = {cls: role for role, cls in context.classes}
     crossing = [
-        e.subject
-        for e in run.edges
-        if e.subject.caller and acting_class(e.subject) is not acting_class(e.subject.caller)
+        entered
+        for event in run.edges
+        if (cls := acting_class(entered := event.subject)) in jobs
+        and entered.caller
+        and acting_class(entered.caller) is not cls
     ]
-    for frame in (*reversed(frames), *(f for f in crossing if acting_class(f) in jobs)):
+    for frame in (*reversed(frames), *crossing):
         if frame.function and frame.caller and in_checkout(frame.site) and frame.site:
             role = jobs.get(acting_class(frame))  # type: ignore[arg-type]
             yield Call(symbol_of(frame.caller), frame.function.name, frame.site, frame.function.declaration.site, role)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from investigator.findings import Site
@@ -112,26 +114,29 @@ def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> 
 
 
 def name(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool = False) -> Any:
-    found = scope.names.get(node.name) if node.scope is None else None
+    if node.scope is not None:
+        return ev.closed.get(node) or _looked_up(ev, node, scope, is_target)
+    found = scope.names.get(node.name)
     if type(found) is Place and node.args is None:
         return found
     if found is None:
         if node in ev.closed:
             return ev.closed[node]
-        if node.scope is None:
-            inner = scope
-            while found is None and inner.owner is None and inner.parent is not None:
-                inner = inner.parent
-                found = inner.names.get(node.name)
-            if found is None and inner.owner is not None:
-                found = inner.owner.plain_members.get(node.name)
-        if found is None:
-            return _looked_up(ev, node, scope, is_target)
-    if type(found) is FieldInfo:
-        return _field(ev, ev.frame.this, found, node.site, is_target)
+        inner = scope
+        while inner.owner is None and inner.parent is not None:
+            inner = inner.parent
+            if node.name in inner.names:
+                found = inner.names[node.name]
+                break
+        else:
+            found = inner.owner and inner.owner.plain_members.get(node.name)
+            if type(found) is FieldInfo:
+                return _field(ev, ev.frame.this, found, node.site, is_target)
+            if found is None:
+                return _looked_up(ev, node, scope, is_target)
     if node.args is None and type(found) is not Overloads and type(found) is not Unique:
         return found
-    return _denoted(ev, found, node, scope, ev.frame.this, node.scope is None)
+    return _denoted(ev, found, node, scope, ev.frame.this, True)
 
 
 def _looked_up(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool) -> Any:
@@ -144,8 +149,8 @@ def _looked_up(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool) -> A
     if node in ev.closed:
         return found
     value, own = ev.noting(_denoted, found, node, scope, ev.frame.this, node.scope is None)
-    is_member = type(found) is Overloads and any(function.owner for function in found.functions)
-    if own or is_member or not all(expressions.is_closed(ev, argument) for argument in node.args or ()):
+    is_member = type(found) is Overloads and any(map(attrgetter("owner"), found.functions))
+    if own or is_member or not all(map(partial(expressions.is_closed, ev), node.args or ())):
         ev.open.add(node)
     else:
         ev.closed[node] = value

@@ -136,7 +136,7 @@ def _result_types(op: str, a: Type, b: Type) -> tuple[Type, Type]:
     if op in _SHIFTS:
         shared = types.promoted(a) if not a.flags and not isinstance(a, Class) else types.UNKNOWN
     found = types.BOOL if op in COMPARISONS else shared, shared
-    if type(a) is Basic and type(b) is Basic:
+    if all(type(of) is Basic or of is types.UNKNOWN for of in (a, b)):  # these outlive every unit
         _RESULT_TYPES[op, a, b] = found
     return found
 

@@ -39,6 +39,7 @@ from investigator.syntax.macros import WORD
 
 Flow = str | None
 MAX_UNROLLED = 9
+_PLAIN = frozenset((types.Basic, types.Opaque, types.Pointer, Class))  # no reference, nor a template to deduce
 _NEVER = number(0, types.BOOL)
 
 
@@ -115,15 +116,26 @@ def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -
 def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
     """Create and initialize the object that a declaration defines."""
     if node.is_constexpr and not ev.constant:
-        place: Place = expressions.evaluate_static(ev, node, scope)
-        return place
+        return expressions.evaluate_static(ev, node, scope)  # type: ignore[no-any-return]
     init = node.init
-    args = None if node.arguments is None else expressions.arguments(ev, node.arguments, scope)
     value = None if init is None else HANDLERS[type(init)](ev, init, scope)
-    if type(node.type) is ir.Auto and type(value) is Term:
-        declared = value.type
-    elif type(declared := ev.closed.get(node.type)) is not types.Basic:  # type: ignore[assignment]
-        declared, value = _declared_type(ev, node, scope, value, args)
+    declared = value.type if type(node.type) is ir.Auto and type(value) is Term else ev.closed.get(node.type)
+    if type(declared) in _PLAIN and value is not None and not node.is_constexpr:
+        place = objects.bind(ev, declared, value, node.site, node.name)  # type: ignore[arg-type]
+    else:
+        place = _define(ev, node, scope, value)
+    if ev.frame.depth == 1:
+        _name_pointee(place.cell.value, node.name)
+    label(place.cell.value, node.name)
+    if node.is_static and not place.const and ev.frame.function is not None:
+        memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
+    return place
+
+
+def _define(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any) -> Place:
+    """A variable whose type takes some working out, or that has no `= value`."""
+    args = None if node.arguments is None else expressions.arguments(ev, node.arguments, scope)
+    declared, value = _declared_type(ev, node, scope, value, args)
     if node.is_constexpr:
         declared = types.qualified(declared, True)
     if value is not None:
@@ -133,14 +145,9 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
         place = Place(of, objects.construct(ev, of, args, node.site), const, space)
         place.cell.name = node.name
     cell = place.cell
-    if ev.frame.depth == 1:
-        _name_pointee(cell.value, node.name)
-    label(cell.value, node.name)
     if node.is_constexpr and cell.value.op == "const":
         cell.value = number(cell.value.const or 0, cell.value.type, node.name)
     cell.is_constexpr = node.is_constexpr
-    if node.is_static and not place.const and ev.frame.function is not None:
-        memory.scramble(ev, cell, "it keeps its value between calls", node.site)
     return place
 
 
@@ -174,17 +181,22 @@ def _name_pointee(value: Term, name: str) -> None:
 
 
 def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
+    """The variable, if it must be destroyed at the end of its block."""
     place = variable(ev, node, scope)
-    if node.bindings is None:
-        scope.names[node.name] = place
-        is_owned = type(place.type) is Class and type(node.type) is not ir.Reference and not ev.summarizing
-        return place if is_owned and objects.needs_destruction(ev, place.type) else None  # type: ignore[arg-type]
-    parts = memory.parts(ev, place.type) or [(f"[{i}]", types.UNKNOWN) for i in range(len(node.bindings))]
-    for name, (key, of) in zip(node.bindings, parts, strict=False):
+    if node.bindings is not None:
+        return _bind_parts(ev, node, node.bindings, place, scope)
+    scope.names[node.name] = place
+    if type(place.type) is not Class or place.type.is_tuple or type(node.type) is ir.Reference or ev.summarizing:
+        return None
+    return place if objects.needs_destruction(ev, place.type) else None
+
+
+def _bind_parts(ev: Evaluator, node: ir.Variable, bindings: list[str], place: Place, scope: Scope) -> None:
+    parts = memory.parts(ev, place.type) or [(f"[{i}]", types.UNKNOWN) for i in range(len(bindings))]
+    for name, (key, of) in zip(bindings, parts, strict=False):
         cell = memory.field(ev, place.cell, key, of)
         names.access(ev, cell, node.site)
         scope.names[name] = Place(types.bare(of), cell, place.const)
-    return None
 
 
 def _declare(ev: Evaluator, node: ir.Declaration, scope: Scope) -> None:

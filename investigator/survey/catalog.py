@@ -59,12 +59,16 @@ def _role(declaration: ir.Class, symbol: str) -> Role | None:
 
 
 def _params(declaration: ir.Class) -> tuple[tuple[str, str, int], ...]:
-    if b"Params" not in declaration.read_text():
-        return ()
-    found = declaration.by_name.get("Params", [])
+    found = _members_named(declaration, "Params")
     if found and isinstance(found[0], ir.Alias) and isinstance(found[0].type, ir.Name) and found[0].type.scope is None:
-        found = declaration.by_name.get(found[0].type.name, [])
+        found = _members_named(declaration, found[0].type.name)
     fields = [
         m for c in found if isinstance(c, ir.Class) for m in c.members if isinstance(m, ir.Variable) and not m.is_static
     ]
     return tuple((field.name, spell(field.type), field.site.line) for field in fields)
+
+
+def _members_named(declaration: ir.Class, name: str) -> list[ir.Declaration]:
+    """Without lowering the class's other members."""
+    assert declaration.lower_members is not None
+    return [member for member in declaration.lower_members(name.encode()) if member.name == name]

@@ -48,7 +48,7 @@ def _signs(
     found: list[tuple[Hides, Site, str]] = []
     for part in arm.parts:
         if isinstance(part, Code):
-            text = Expander(macros).expand(part.text) if not part.words.isdisjoint(macros) else part.text
+            text = Expander(macros).expand(part.text, part.words)
             for hides, pattern in _SIGNS.items():
                 for sign in itertools.islice(pattern.finditer(text), None if hides == "entry" else 1):
                     line = part.line + text.count("\n", 0, sign.start(1) if hides == "entry" else sign.start())

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from investigator.findings import Record
 from investigator.semantics import overloads, templates, types
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import SILENT
@@ -17,6 +18,8 @@ from investigator.semantics.types import Constant, Type, ValueNeededError
 from investigator.survey.candidates import Draft
 from investigator.survey.instantiations import OpenUnit, Walk, drafts_of
 from investigator.trace.events import Trace
+
+_MARK_PREFIX = types.MARKS[0].encode()[:2]  # the same for all of them
 
 
 def family_of(instance: FunctionInstance) -> tuple[str, ...]:
@@ -28,7 +31,10 @@ class Siblings:
     """Drafts each of these instantiations of one entry, when asked for it."""
 
     def __init__(self, unit: OpenUnit, instances: list[FunctionInstance]) -> None:
-        self._unit, self._waiting = unit, dict.fromkeys(instances)
+        self._unit = unit
+        self._families: dict[tuple[str, ...], dict[FunctionInstance, None]] = {}  # those not yet asked for
+        for instance in instances:
+            self._families.setdefault(family_of(instance), {})[instance] = None
         self._ready: dict[FunctionInstance, list[Draft]] = {}
         self._stand_ins = _stand_ins(instances)
 
@@ -41,7 +47,7 @@ class Siblings:
                 self._stand_ins = kept if len(kept) < len(self._stand_ins) else {}
             except Exception:  # the ordinary walk reports it
                 self._stand_ins = {}
-        del self._waiting[instance]
+        del self._families[family_of(instance)][instance]
         return self._ready.pop(instance) if instance in self._ready else drafts_of(self._unit, instance)
 
     def _general(self, instance: FunctionInstance) -> tuple[Type, ...]:
@@ -52,7 +58,9 @@ class Siblings:
         ev.begin(SILENT)
         general = overloads.instantiate(ev, function, templates.positional(function.declaration.template or [], args))
         walk = Walk(self._unit, Trace(general))
-        found = {other: walk.drafts(other) for other in self._waiting if self._general(other) == args}
+        found = {
+            other: walk.drafts(other) for other in self._families[family_of(instance)] if self._general(other) == args
+        }
         if rivalled := [stand_in for stand_in in self._stand_ins.values() if stand_in.has_rival]:
             raise ValueNeededError(*rivalled)
         for other, drafts in found.items():
@@ -72,20 +80,21 @@ def _stand_ins(instances: list[FunctionInstance]) -> dict[int, Constant]:
 
 def _filled_in(draft: Draft, values: dict[str, str]) -> Draft:
     """With each stand-in's value in place of its mark."""
-    table = str.maketrans(values)
 
     def fill(value: Any) -> Any:
-        if isinstance(value, str):
-            return value.translate(table)
-        if isinstance(value, tuple):
+        if type(value) is str:
+            for mark, text in () if value.isascii() else values.items():
+                value = value.replace(mark, text)
+        elif type(value) is tuple:
             return tuple(map(fill, value))
-        if isinstance(value, msgspec.Struct) and is_marked(value):
-            return structs.replace(value, **{name: fill(own) for name, own in structs.asdict(value).items()})
+        elif isinstance(value, Record) and is_marked(value):
+            return structs.replace(
+                value, **dict(zip(value.__struct_fields__, map(fill, structs.astuple(value)), strict=True))
+            )
         return value
 
     def is_marked(value: Any) -> bool:
-        encoded = msgspec.msgpack.encode(value)
-        return any(mark.encode() in encoded for mark in values)
+        return _MARK_PREFIX in msgspec.msgpack.encode(value)
 
     draft.members, draft.instantiations = fill(draft.members), list(map(fill, draft.instantiations))
     draft.gaps = dict.fromkeys(map(fill, draft.gaps))

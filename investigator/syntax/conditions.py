@@ -28,7 +28,9 @@ def evaluate(keyword: str, text: str, macros: Mapping[str, Macro], has_include: 
     text = _HAS_INCLUDE.sub(lambda found: str(int(has_include(found[1]))), text)
     text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), text)
     expander = Expander(macros)
-    text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), expander.expand(text))
+    text = expander.expand(text)
+    names.update(first or second for first, second in _DEFINED.findall(text))
+    text = _DEFINED.sub(lambda found: str(int((found[1] or found[2]) in macros)), text)
     value = _value_of(text)
     return Outcome(
         None if value is None else bool(value),

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from tree_sitter import Node
 
@@ -32,13 +33,13 @@ class Lowering(StatementLowering):
         except (LoweringError, IndexError, ValueError, RecursionError):
             return [unparsed(self.site(node), text_of(node))]
 
-    def _members(self, body: Node, keyword: str, non_public: set[ir.Declaration]) -> list[ir.Declaration]:
+    def _members(self, body: Node, keyword: str, non_public: set[ir.Declaration], word: bytes) -> list[ir.Declaration]:
         found: list[ir.Declaration] = []
         is_public, has_friend = keyword != "class", b"friend" in (body.text or b"")
         for child in body.named_children:
             if child.type == "access_specifier":
                 is_public = text_of(child) == "public"
-            members = self._or_unparsed(child)
+            members = self._or_unparsed(child) if not word or word in (child.text or b"") else []
             found += members
             non_public.update(() if is_public or has_friend else members)
         return found
@@ -122,7 +123,7 @@ class Lowering(StatementLowering):
     def _class(self, node: Node, template: ir.Template | None) -> list[ir.Declaration]:
         name, body = self._type_name(node.child_by_field_name("name"), node), node.child_by_field_name("body")
         keyword, non_public = node.children[0].type, set[ir.Declaration]()
-        members = None if body is None else lambda: self._members(body, keyword, non_public)
+        members = None if body is None else partial(self._members, body, keyword, non_public)
         found = ir.Class(
             name.name, self.site(node), lambda: node.text or b"", keyword, [], members, template, name.args, name.scope
         )

@@ -308,7 +308,7 @@ class Definition(Declaration, dict=True, gc=True):
 class Class(Definition):
     keyword: str
     bases: list[Node]
-    lower_members: Callable[[], list[Declaration]] | None  # None for a forward declaration
+    lower_members: Callable[[bytes], list[Declaration]] | None  # those that hold a word; None if only declared
     template: Template | None = None
     pattern: list[Node] | None = None
     qualifier: Node | None = None
@@ -318,7 +318,7 @@ class Class(Definition):
 
     @cached_property
     def members(self) -> list[Declaration]:
-        return self.lower_members() if self.lower_members else []
+        return self.lower_members(b"") if self.lower_members else []
 
     @cached_property
     def by_name(self) -> dict[str, list[Declaration]]:

@@ -5,16 +5,16 @@ inside its arguments follow it.
 """
 
 import re
-from collections.abc import Mapping
-from itertools import accumulate, compress
+from collections.abc import Iterable, Mapping
 
 MAX_EXPANSION_TOKENS = 400_000
 MAX_EXPANSION_DEPTH = 200
 
+_FEW_NAMES = 64  # with more, one pass over every word is quicker than a search for each
 STRING = r""""(?:\\.|[^"\\\n])*"|(?<![0-9A-Fa-f])'(?:\\.|[^'\\\n])*'"""
 WORD = re.compile(r"[A-Za-z_]\w*")
 _TOKEN = re.compile(rf"{STRING}|\.?\d(?:[eEpP][+-]|['\w.])*|\w+|\s+|##|\.\.\.|.", re.DOTALL)
-_WORD_OR_STRING = re.compile(rf"(\w+|{STRING})")
+_WORD_OR_STRING = re.compile(rf"{STRING}|\w+")
 _OPENING = re.compile(r"\s*\(")
 _PAREN_OR_STRING = re.compile(rf"{STRING}|[()]")
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
@@ -57,6 +57,19 @@ def _strip(tokens: list[Token]) -> list[Token]:
     return tokens[start:end]
 
 
+def _lines_with(text: str, names: set[str]) -> list[tuple[int, int]]:
+    """The start and end of each line that holds one of the names, in order."""
+    if len(names) > _FEW_NAMES:
+        return [(0, len(text))]
+    lines = set()
+    for name in names:
+        end = 0
+        while (found := text.find(name, end)) >= 0:
+            end = text.find("\n", found) + 1 or len(text)
+            lines.add((text.rfind("\n", 0, found) + 1, end))
+    return sorted(lines)
+
+
 class Expander:
     """Expands one run of text. `consulted` then holds every definition that the result depends on."""
 
@@ -67,16 +80,15 @@ class Expander:
         self._budget = 0
         self._is_unbalanced = False  # a use was never closed; the text will not parse whatever follows
 
-    def expand(self, text: str) -> str:
+    def expand(self, text: str, words: Iterable[str] | None = None) -> str:
+        """`words` spares a search: it holds at least the macros that the text names."""
         pieces, done = [], 0
-        parts = _WORD_OR_STRING.split(text)
-        uses = compress(zip(parts, accumulate(map(len, parts)), strict=True), map(self.macros.__contains__, parts))
-        for name, after in uses:
-            start = after - len(name)
-            if start >= done:
-                end, replacement = self._use(text, start, after)
-                pieces += [text[done:start], replacement, "\n" * text.count("\n", start, end)]
-                done = end
+        for line in _lines_with(text, self.macros.keys() & (WORD.findall(text) if words is None else words)):
+            for found in _WORD_OR_STRING.finditer(text, *line):
+                if found[0] in self.macros and found.start() >= done:
+                    end, replacement = self._use(text, found.start(), found.end())
+                    pieces += [text[done : found.start()], replacement, "\n" * text.count("\n", found.start(), end)]
+                    done = end
         return "".join([*pieces, text[done:]])
 
     def _use(self, text: str, start: int, end: int) -> tuple[int, str]:

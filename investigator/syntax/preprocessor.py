@@ -7,6 +7,7 @@ its lines in place, so one parse serves every unit in which the file expands the
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 from investigator.checkout.includes import Absent, IncludeFinder
@@ -70,6 +71,13 @@ class Preprocessor:
         self.finder = finder
         self._read = read
         self.scanned: dict[str, Scanned | UnreadableError] = {}
+        self.outcomes: dict[tuple[Directive, bool], tuple[conditions.Outcome, list[Macro | None]]] = {}
+        self.locate = cache(self._locate)
+
+    def _locate(self, includer: str, spelled: str, in_test: bool) -> tuple[str | Absent, str]:
+        """The file that `<name>` or `"name"` stands for, and its include root."""
+        found = self.finder.find(includer, spelled[1:-1], spelled[0] == "<", in_test)
+        return found, self.finder.root_of(includer, spelled[1:-1], found) if isinstance(found, str) else ""
 
     def scan(self, path: str) -> Scanned | UnreadableError:
         if path not in self.scanned:
@@ -84,6 +92,10 @@ class Preprocessor:
 
     def run(self, path: str, macros: dict[str, Macro]) -> Preprocessed:
         return _Run(self, path, macros).result
+
+
+def _is_in_library(path: str) -> bool:
+    return bool(VOCABULARY.paths.library.search(path))
 
 
 class _Run:
@@ -128,7 +140,7 @@ class _Run:
         skipped: list[Directive | Code] | None = None
         line = 1
         for part in scanned.parts:
-            if isinstance(part, Directive) and part.keyword.startswith(("if", "el", "endif")):
+            if isinstance(part, Directive) and part.is_conditional:
                 skipped = self._branch(file, part, stack, skipped)
             elif skipped is not None:
                 skipped.append(part)
@@ -163,9 +175,7 @@ class _Run:
         top.tests.append(directive)
         taken = top.state == "waiting"
         if taken and directive.keyword != "else":
-            value, names, problem = conditions.evaluate(
-                directive.keyword, directive.text, self.macros, lambda name: isinstance(self._find(file, name), str)
-            )
+            value, names, problem = self._test(file, directive)
             if value is None:
                 self._lose(
                     Unread(
@@ -197,7 +207,7 @@ class _Run:
                 break
         else:
             expander = Expander(macros)
-            text = expander.expand(code.text)
+            text = expander.expand(code.text, used)
             known = (used, expander.consulted, text, expander.refused)
             code.expansions.append(known)
         for offset, reason in known[3]:
@@ -245,26 +255,26 @@ class _Run:
                     self.packs[-1] = int(words[-1]) if words[-1].isdecimal() else 0
                 file.packing.append((directive.line, self.packs[-1]))
 
-    def _find(self, file: LiveFile, spelled: str) -> str | Absent:
-        return self.shared.finder.find(file.path, spelled[1:-1], spelled[0] == "<", self.in_test)
-
     def _include(self, file: LiveFile, directive: Directive) -> None:
-        site = Site(file.path, directive.line)
         name = _HEADER_NAME.match(directive.text) or _HEADER_NAME.match(
             Expander(self.macros).expand(directive.text).strip()
         )
-        in_library = bool(VOCABULARY.paths.library.search(file.path))
         if name is None:
-            self._lose(Unread("missing_header", directive.text, "the include names no file", site), in_library)
+            unread = Unread(
+                "missing_header", directive.text, "the include names no file", Site(file.path, directive.line)
+            )
+            self._lose(unread, _is_in_library(file.path))
             return
-        found = self._find(file, name[0])
+        found, root = self.shared.locate(file.path, name[0], self.in_test)
         if isinstance(found, Absent):
-            self._lose(Unread(found.kind, name[0][1:-1], found.reason, site), found.is_library and in_library)
+            unread = Unread(found.kind, name[0][1:-1], found.reason, Site(file.path, directive.line))
+            self._lose(unread, found.is_library and _is_in_library(file.path))
             return
         self.result.includes[file.path].append(found)
-        self.result.include_roots.add(self.shared.finder.root_of(file.path, name[0][1:-1], found))
+        self.result.include_roots.add(root)
         if found in self.once or getattr(self.shared.scan(found), "guard", "") in self.macros:
             return
+        site = Site(file.path, directive.line)
         if self.open.count(found) > 1:
             self._lose(Unread("limit", found, "an include cycle with no guard", site), may_hold_rival=False)
         elif len(self.open) >= MAX_INCLUDE_DEPTH or len(self.result.files) >= MAX_INCLUSIONS:
@@ -273,3 +283,15 @@ class _Run:
         else:
             file.includes.append((directive.line, LiveFile(found)))
             self._enter(file.includes[-1][1], site)
+
+    def _test(self, file: LiveFile, directive: Directive) -> conditions.Outcome:
+        """A condition's outcome. It holds for as long as the macros that it consulted do."""
+        known = self.shared.outcomes.get((directive, self.in_test))
+        if known is None or known[1] != list(map(self.macros.get, known[0].names)):
+
+            def has_include(spelled: str) -> bool:
+                return isinstance(self.shared.locate(file.path, spelled, self.in_test)[0], str)
+
+            outcome = conditions.evaluate(directive.keyword, directive.text, self.macros, has_include)
+            known = self.shared.outcomes[directive, self.in_test] = outcome, list(map(self.macros.get, outcome.names))
+        return known[0]

@@ -22,6 +22,7 @@ _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
 class Directive:
     def __init__(self, keyword: str, text: str, line: int) -> None:
         self.keyword, self.text, self.line = keyword, text, line
+        self.is_conditional = keyword.startswith(("if", "el", "endif"))
 
     @cached_property
     def macro(self) -> Macro | None:

@@ -10,6 +10,7 @@ LONG = 60  # a longer operand goes by the name of the variable that held it
 MAY_HOLD_LEAVES = frozenset(("leaf", "cast", "select", "carried", "changed"))  # see `Terms.held`
 _WRAPPERS, _INDIRECT = frozenset(("cast", "carried")), frozenset(("carried", "address"))
 _MAY_BE_SOURCES = _WRAPPERS | {"argument", "field", "load"}
+_CALCULABLE = frozenset((*PRECEDENCE, "cast", "!", "~", "neg"))
 _NOTHING: frozenset[str] = frozenset()
 
 
@@ -269,20 +270,22 @@ def label_of(term: Term) -> str:
 
 def value_of(term: Term, known: Callable[[Term], float | None]) -> float | None:
     """A term's value, given a way to get its operands'. A summarized helper is evaluated too."""
-    op, args = term.op, term.args
     if term.const is not None:
         return term.const
-    if op == "leaf" or (op == "carried" and not changes(term)):
-        return known(args[0])
+    op, args = term.op, term.args
+    if op == "leaf" or op == "carried":
+        return None if op == "carried" and changes(term) else known(args[0])
     if op == "select":
         condition = known(args[0])
         if condition is not None:
             return known(args[1] if condition else args[2])
-        return known(args[1]) if known(args[1]) == known(args[2]) else None
-    if op in ("&&", "||") and any(value is not None and bool(value) == (op == "||") for value in map(known, args)):
-        return int(op == "||")
-    is_helper = op == "call" and (term.info.summary is not None or term.info.name in ("min", "max"))
-    if not (op in PRECEDENCE or op in ("cast", "!", "~", "neg") or is_helper):
+        then = known(args[1])
+        return then if then is None or then == known(args[2]) else None
+    if op == "&&" or op == "||":
+        for value in map(known, args):
+            if value is not None and bool(value) == (op == "||"):
+                return int(op == "||")
+    elif op not in _CALCULABLE and not (op == "call" and (term.info.summary or term.info.name in ("min", "max"))):
         return None
     values = []
     for argument in args:
@@ -290,7 +293,7 @@ def value_of(term: Term, known: Callable[[Term], float | None]) -> float | None:
         if value is None:
             return None
         values.append(value)
-    if is_helper:
+    if op == "call":
         return apply_helper(term, dict(enumerate(values)))
     result = values[0] if op == "cast" else calculate(op.replace("neg", "-"), *values)
     wrapped = None if result is None else types.wrap(result, term.type)
