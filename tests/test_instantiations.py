@@ -3,7 +3,9 @@
 import pytest
 from cpp import survey_of
 
-from investigator.survey import instantiations, siblings
+from investigator.facts.movement.names import NAMES
+from investigator.semantics import types
+from investigator.survey import checkout, instantiations, siblings
 
 PROGRAM = """
 template <int Mode, int Depth> struct Policy { static constexpr int MODE = Mode, DEPTH = Depth; };
@@ -62,8 +64,8 @@ def program(top="", body=""):
     return {"examples/a.cpp": PROGRAM.replace("$top", top).replace("$body", body)}
 
 
-@pytest.mark.parametrize(("top", "body", "walks"), CASES.values(), ids=CASES)
-def test_a_shared_walk_gives_what_separate_walks_give(tmp_path, monkeypatch, top, body, walks):
+def walks_of(tmp_path, monkeypatch, files):
+    """How many walks the instantiations take, having checked that separate walks give the same survey."""
     last_walk = {}
     drafts = instantiations.Walk.drafts
 
@@ -72,12 +74,118 @@ def test_a_shared_walk_gives_what_separate_walks_give(tmp_path, monkeypatch, top
         return drafts(walk, instance)
 
     monkeypatch.setattr(instantiations.Walk, "drafts", noting)
-    shared = survey_of(tmp_path / "shared", program(top, body))
-    assert (len(last_walk), len(set(last_walk.values()))) == (8, walks)
+    monkeypatch.setattr(checkout, "FEW_UNITS", 0)  # one share
+    shared = survey_of(tmp_path / "shared", files)
+    count = len(set(last_walk.values()))
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another cache"))
-    monkeypatch.setattr(siblings, "_stand_ins", lambda _: {})
-    assert shared == survey_of(tmp_path / "separate", program(top, body))
+    monkeypatch.setattr(siblings.Siblings, "_general", lambda _, instance: instance.args)
+    assert shared == survey_of(tmp_path / "separate", files)
+    assert len(last_walk) == 2 * sum(len(candidate.instantiations) for candidate in shared.candidates)
+    return count
+
+
+@pytest.mark.parametrize(("top", "body", "walks"), CASES.values(), ids=CASES)
+def test_constants_share_a_walk_unless_they_matter(tmp_path, monkeypatch, top, body, walks):
+    assert walks_of(tmp_path, monkeypatch, program(top, body)) == walks
+
+
+TYPED = """
+template <class T> struct BlockMmad { void operator()(uint32_t) {} };
+template <class T> constexpr bool wide() { return std::is_same<T, half>::value || std::is_same_v<bfloat16_t, T>; }
+$top
+namespace Kernel {
+template <class BlockMmad_, class T, class U> struct Gemm {
+    struct Params { uint32_t rows, depth; __gm__ T* out; };
+    $members
+    void operator()(const Params& params) { BlockMmad_ mmad; mmad(params.rows); $body }
+};
+}
+template <class T, class U> __global__ __aicore__ void entry(uint32_t rows, uint32_t depth, __gm__ T* out) {
+    Kernel::Gemm<BlockMmad<T>, T, U> kernel;
+    kernel({rows, depth, out});
+}
+template <class U> void both(uint32_t n) { entry<half, U><<<1>>>(n, n, 0); entry<bfloat16_t, U><<<1>>>(n, n, 0); }
+void host(uint32_t n) { both<fp8_e5m2_t>(n); both<fp8_e4m3fn_t>(n); both<fp4x2_e2m1_t>(n); both<fp4x2_e1m2_t>(n); }
+"""
+IS_HALF = "std::is_same_v<T, half>"
+TYPED_CASES = {  # of eight instantiations: 2 walks if both kinds are shared, 4 if only U is
+    "only passed on": ("", "", "AscendC::Use<T, U>(params.out, sizeof(T));", 2),
+    "compared, with one answer": ("", "", USE.format("wide<T>() && !wide<U>()"), 2),
+    "compared with qualifiers": ("", "", USE.format("std::is_one_of_v<const T, const half, const bfloat16_t>"), 2),
+    "asserted, with one answer": ("", "static_assert(std::is_one_of_v<T, half, bfloat16_t>);", "", 2),
+    "both compared, with one answer": ("", "", USE.format(f"({IS_HALF} && std::is_same_v<U, float>)"), 2),
+    "compared": ("", "", USE.format(IS_HALF), 4),
+    "compared at run time": ("", "", f"if ({IS_HALF}) {{ mmad(params.depth); }}", 4),
+    "compared when qualified": ("", "", USE.format("std::is_same_v<const T, const half>"), 4),
+    "compared as a pointer": ("", "", USE.format("std::is_same_v<T*, half*>"), 4),
+    "compared with an alias": ("using Wide = half;", "", USE.format("std::is_same_v<T, Wide>"), 4),
+    "compared in a member": ("", f"static constexpr bool H = {IS_HALF};", USE.format("H"), 4),
+    "compared for a field": (
+        "",
+        f"std::conditional_t<{IS_HALF}, int8_t, int> f;",
+        "mmad(params.depth / sizeof(f));",
+        4,
+    ),
+    "asserted": ("", f"static_assert({IS_HALF});", "", 4),
+    "asserted in a constant function": (
+        f"template <class T> constexpr bool checked() {{ static_assert({IS_HALF}); return true; }}",
+        "",
+        USE.format("checked<T>()"),
+        4,
+    ),
+    "specialized": (
+        "template <class> constexpr int size = 0; template <> constexpr int size<half> = 1;",
+        "",
+        USE.format("size<T>"),
+        4,
+    ),
+    "a member is specialized": ("template <> struct BlockMmad<half> { void operator()(uint32_t) {} };", "", "", 4),
+    "a member is chosen by enable_if": (
+        "template <class, class = void> struct Pick { static constexpr bool value = false; };"
+        f"template <class T> struct Pick<T, std::enable_if_t<{IS_HALF}>> {{ static constexpr bool value = true; }};",
+        "",
+        USE.format("Pick<T>::value"),
+        4,
+    ),
+    "overloaded": (
+        "int pick(__gm__ half*, uint32_t n) { return n; } int pick(__gm__ void*, uint32_t) { return 1; }",
+        "",
+        "mmad(params.rows / pick(params.out, params.depth));",
+        4,
+    ),
+    "met in a field that the host used first": (
+        "struct Box { half held; }; template <class T> __global__ void tap(T); void early(Box* b) { tap(b->held); }",
+        "",
+        USE.format("std::is_same_v<T, decltype(((Box*)params.out)->held)>"),
+        4,
+    ),
+    "both compared": ("", "", USE.format(f"({IS_HALF} && std::is_one_of_v<U, fp8_e5m2_t, fp4x2_e2m1_t>)"), 8),
+}
+
+
+@pytest.mark.parametrize(("top", "members", "body", "walks"), TYPED_CASES.values(), ids=TYPED_CASES)
+def test_alike_types_share_a_walk_unless_they_matter(tmp_path, monkeypatch, top, members, body, walks):
+    text = TYPED.replace("$top", top).replace("$members", members).replace("$body", body)
+    assert walks_of(tmp_path, monkeypatch, {"examples/a.cpp": text}) == walks
+
+
+def test_a_stand_in_that_one_entry_gave_up_is_not_used_for_the_next(tmp_path, monkeypatch):
+    text = TYPED.replace("$top", "").replace("$members", f"static constexpr bool H = {IS_HALF};")
+    text = text.replace("$body", USE.format("H"))
+    second = text[text.index("template <class T, class U> __global__") :]
+    for name in ("entry", "both", "host"):
+        second = second.replace(name, f"{name}2")
+    assert walks_of(tmp_path, monkeypatch, {"examples/a.cpp": text + second}) == 8
+
+
+def test_nothing_in_the_vocabulary_tells_alike_types_apart():
+    for stand_in in types.ALIKE.values():
+        traits = {
+            (of.size, of.kind, of.name in NAMES.packed_types, of.name in NAMES.scale_types)
+            for of in (stand_in, *stand_in.options)
+        }
+        assert len(traits) == 1
 
 
 def test_siblings_keep_their_own_launches_and_types(tmp_path):

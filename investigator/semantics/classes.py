@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from investigator.semantics import entities, expressions, lookup, patterns, selection, statements, types
 from investigator.semantics.scopes import Declared, FieldInfo, Overloads, Scope
-from investigator.semantics.state import CORE, Assertion, Evaluator, IllFormedError
+from investigator.semantics.state import DECISIVE, Assertion, Evaluator, IllFormedError, Notes
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type
 from investigator.syntax import ir
 
@@ -49,15 +49,19 @@ def _member(ev: Evaluator, cls: Class, name: str) -> Any:
         return cls if name == cls.template.name else _inherited(ev, bases(ev, cls), name)
     first = declared[0].declaration
     if type(first) is ir.Variable and not first.is_static:
-        found = {field.declaration: field for field in layout(ev, cls).own}[first]
+        found: Any = {field.declaration: field for field in layout(ev, cls).own}[first]
     else:
         if name in ev.outside_definitions:
             declared += _outside_definitions(ev, cls, chosen, name)
         found = entities.build(ev, name, declared, cls, cls.memo)
-    is_noted = ev.notes and (CORE in ev.notes or cls.template.is_api or not isinstance(found, FieldInfo | Overloads))
-    if not is_noted:
+    if not ev.notes or (type(found) is Overloads and _are_slight(ev.notes, cls)):
         cls.plain_members[name] = found
     return found
+
+
+def _are_slight(notes: Notes, cls: Class) -> bool:
+    """Whether a field or method can be used without leaving these notes again."""
+    return not notes or (DECISIVE.isdisjoint(notes) and not cls.template.is_api)
 
 
 def _visible_in_bases(ev: Evaluator, cls: Class, name: str) -> Any:
@@ -188,10 +192,14 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
         is_known = is_known and inherited is not None and inherited.is_known
         by_key.update(inherited.by_key if inherited else {})
     own = []
+    is_plain = _are_slight(ev.notes, cls)
     for declaration in chosen.declaration.members:
         if isinstance(declaration, ir.Variable) and not declaration.is_static:
             key = declaration.name if declaration.name not in by_key else f"{cls.template.name}::{declaration.name}"
-            own.append(FieldInfo(key, _field_type(ev, declaration, chosen.scope), declaration, chosen.scope, cls))
+            of, notes = ev.noting(_field_type, declaration, chosen.scope)
+            own.append(FieldInfo(key, of, declaration, chosen.scope, cls))
+            if is_plain and _are_slight(notes, cls) and chosen.declaration.by_name[declaration.name][0] is declaration:
+                cls.plain_members[declaration.name] = own[-1]
             by_key[key] = own[-1]
         elif isinstance(declaration, ir.Unparsed):
             is_known = is_known and "(" in declaration.text.partition("{")[0] and "{" in declaration.text
@@ -199,11 +207,7 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
             is_aggregate = is_aggregate and not {"default", "delete"}.isdisjoint(declaration.marks)
         elif declaration.name == ir.CONSTRUCTOR or "virtual" in getattr(declaration, "marks", ()):
             is_aggregate = False
-    inherited_from = bases(ev, cls)
-    if CORE not in ev.notes and not cls.template.is_api:
-        by_name = chosen.declaration.by_name
-        cls.plain_members.update({d.name: f for f in own if (d := f.declaration) and by_name[d.name][0] is d})
-    return Layout(inherited_from, own, by_key, is_known, is_aggregate)
+    return Layout(bases(ev, cls), own, by_key, is_known, is_aggregate)
 
 
 def _field_type(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Type:

@@ -129,11 +129,11 @@ def _not_entered(
     name = instance.name if this is None else "." + instance.declaration.name
     base, const, space = of.split
     term = Term("call", base, expressions.rvalues(ev, values), CallInfo(name, site, instance.args, instance, summary))
-    if not is_pure:
-        ev.notes.add(EFFECT)
     ev.observer.called(term, values)
-    if not is_pure and not ev.unevaluated and not ev.summarizing:
-        _forget_writes(ev, instance, this, args, site)
+    if not is_pure and not ev.unevaluated:
+        ev.notes.add(EFFECT)
+        if not ev.summarizing:
+            _forget_writes(ev, instance, this, args, site)
     if type(of) is types.Reference:
         return Place(base, memory.new_cell(ev, base, term), const, space, of.rvalue)
     return term

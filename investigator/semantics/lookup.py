@@ -12,7 +12,7 @@ from investigator.findings import Site
 from investigator.semantics import classes, entities
 from investigator.semantics.scopes import PRELUDE_PATH, Function, Namespace, Overloads, Scope
 from investigator.semantics.state import Evaluator
-from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, parts_of
+from investigator.semantics.types import ALIKE, DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, parts_of
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
@@ -81,6 +81,8 @@ def qualified(ev: Evaluator, namespace: Namespace, name: str, position: int) -> 
 def _own(ev: Evaluator, namespace: Namespace, name: str, position: int) -> Any:
     builtin = namespace.builtins.get(name)
     if builtin is not None:
+        if builtin in ALIKE:
+            ev.notes.add(builtin)
         return builtin
     child = namespace.children.get(name)
     if child is not None:

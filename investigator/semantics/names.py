@@ -77,7 +77,7 @@ def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
         return expressions.evaluate_type(ev, node, scope)
     found = entity_named(ev, node, scope, True)
     if node.args is not None:
-        found = templates.apply(ev, found, expressions.template_arguments(ev, node.args, scope), node.site)
+        found = templates.apply(ev, found, templates.arguments_for(ev, found, node.args, scope), node.site)
     if not isinstance(found, Type | Namespace):
         raise IllFormedError(f"{spell(node)} is not a class or namespace", node.site)
     return found
@@ -159,7 +159,7 @@ def _looked_up(ev: Evaluator, node: ir.Name, scope: Scope, is_target: bool) -> A
 
 def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place | None, is_unqualified: bool) -> Any:
     """The value or type that an entity gives where a name uses it."""
-    args = None if node.args is None else expressions.template_arguments(ev, node.args, scope)
+    args = None if node.args is None else templates.arguments_for(ev, found, node.args, scope)
     if type(found) is Overloads:
         if not found.functions or found.functions[0].owner is None:
             return Callee(found, args, None, is_unqualified)

@@ -84,6 +84,7 @@ class Template(Type):
         self.memo: dict[Any, Any] = {}
         path = primary.declaration.site.path
         self.is_prelude = path == PRELUDE_PATH
+        self.only_compares = self.is_prelude and self.name in VOCABULARY.comparisons
         self.is_tuple = self.is_prelude and self.name == "tuple"
         self.is_api = _is_api(path)
         self.is_routing = self.is_api and bool(VOCABULARY.routing.search(self.name))

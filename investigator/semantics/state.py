@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Set
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct, structs
 
 from investigator.findings import Site
 from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace
-from investigator.semantics.types import VAGUE, Class, Opaque, Type
+from investigator.semantics.types import ALIKE, VAGUE, Basic, Class, Opaque, Type, ValueNeededError
 from investigator.semantics.values import Cell, Guard, Place, Term
 from investigator.syntax import ir
 
@@ -19,10 +20,12 @@ MAX_OPEN_OVERLOADS = 3  # each level multiplies the walk
 MAX_STEPS = 400_000  # statements, instantiations and objects in one walk
 MAX_CONSTANT_ITERATIONS = 10_000
 
-# Notes: what a result depended on, beside the Assertions met and the routing Classes named on the way.
+# Notes: what a result depended on, beside the Assertions met, and the routing Classes and ALIKE types named.
 CORE = "core"  # the core type
 DOUBT = "doubt"  # two opaque names counted as different
 EFFECT = "effect"  # a call that does more than compute
+
+DECISIVE = frozenset((CORE, *ALIKE))  # every use of a result with one of these must leave it again
 
 # How to evaluate each kind of IR node; the modules that know how fill it in.
 HANDLERS: dict[type, Callable[[Evaluator, Any, Any], Any]] = {}
@@ -44,6 +47,10 @@ class IllFormedError(Exception):
 
 class LimitError(Exception):
     """A walk ran past a stated limit; the message names it."""
+
+
+class ComparedError(ValueNeededError):
+    """A stand-in for several types is compared with a type. `Evaluator.apart` then tries each of them."""
 
 
 class Assertion(NamedTuple):
@@ -113,6 +120,8 @@ class Evaluator:
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
         self.substituting = 0  # the specialization patterns being checked, where a private member does not count
+        self.named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
+        self.options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
         self.core = 1
         self.steps = 0
         self.depth = 0
@@ -130,6 +139,7 @@ class Evaluator:
         self.observer, self.core = observer, core
         self.steps = self.depth = 0
         self.pointees = {}
+        self.named.update(self.notes.intersection(ALIKE))
         self.notes = set()
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
         self.constant = self.summarizing = self.unevaluated = False
@@ -202,22 +212,46 @@ class Evaluator:
     ) -> tuple[Any, Notes]:
         """`compute(self, first, second)` and its notes, unobserved and under no condition."""
         outer, observer, guard, loop, caller = self.notes, self.observer, self.guard, self.loop, self.frame
-        constant, summarizing, unevaluated = self.constant, self.summarizing, self.unevaluated
+        constant, summarizing, unevaluated, options = self.constant, self.summarizing, self.unevaluated, self.options
         notes: set[Any] = set()
-        self.notes = notes
+        self.notes, self.options = notes, _NO_OPTIONS
         self.observer, self.guard, self.loop = SILENT, _ROOT, None
         self.frame, self.constant = frame, is_constant
         self.summarizing = self.unevaluated = False
         try:
-            return compute(self, first, second), notes or NO_NOTES
+            try:
+                value = compute(self, first, second)
+            except ComparedError as error:
+                value = self._for_each_option(error.args[0], partial(compute, self, first, second), frame)
+            return value, notes or NO_NOTES
         except IllFormedError as error:
             error.notes = notes
             outer.update(notes)
             raise
         finally:
             self.notes, self.observer, self.guard = outer, observer, guard
-            self.loop, self.frame = loop, caller
+            self.loop, self.frame, self.options = loop, caller, options
             self.constant, self.summarizing, self.unevaluated = constant, summarizing, unevaluated
+
+    def _for_each_option(self, stand_in: Basic, compute: Callable[[], Any], frame: Frame) -> Any:
+        """A constant, or a type, that is the same, with the same notes, whichever type the stand-in is compared as."""
+        chosen, notes, outcomes = self.options, self.notes, []
+        for option in stand_in.options:
+            self.options, self.notes = {**chosen, stand_in: option}, set()
+            self.guard, self.loop, self.frame = _ROOT, None, frame
+            try:
+                try:
+                    value = compute()
+                except ComparedError as error:
+                    value = self._for_each_option(error.args[0], compute, frame)
+            except Exception as error:  # what the other options left behind must never be used
+                raise ValueNeededError(stand_in) from error
+            outcomes.append((_essence(value), self.notes))
+        if outcomes[0][0] is None or outcomes.count(outcomes[0]) < len(outcomes):
+            raise ValueNeededError(stand_in)
+        self.notes = notes
+        notes |= outcomes[0][1]
+        return value
 
     def _compute(self, table: dict[Any, Any], key: Any, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         self.step()
@@ -243,12 +277,24 @@ class Evaluator:
         return entry
 
 
+_NO_OPTIONS: dict[Type, Type] = {}
 _NO_FRAME = Frame(None, None, None, None)
 _ROOT = Guard(None, None, None, "root")
 
 
 def _call(ev: Evaluator, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     return compute(ev, *arguments)
+
+
+def _essence(value: Any) -> Any:
+    """What two results must share to be interchangeable; None where that is not known."""
+    if type(value) is Place and value.cell.is_fixed and not value.cell.fields:
+        value = value.cell.value
+    if type(value) is Term:
+        return None if value.const is None else (value.type, value.const, value.info)
+    if type(value) in (tuple, list):
+        return value if all(isinstance(item, Type | Assertion) for item in value) else None
+    return value if isinstance(value, Type) else None
 
 
 def _softened(note: Any) -> Any:

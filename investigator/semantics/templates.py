@@ -10,7 +10,7 @@ from typing import Any
 from investigator.findings import Site
 from investigator.semantics import entities, expressions, selection, types
 from investigator.semantics.scopes import Declared, Scope, Template
-from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.state import ComparedError, Evaluator, IllFormedError
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Constant, Expansion, Opaque, Pack, Type, Variable
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
@@ -26,6 +26,33 @@ class Trait(Type):
         most = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount
         self.arity = range(code.co_argcount - 1 - len(like.__defaults__ or ()), most)
         self.qualified_name, self.compute = f"std::{name}", compute
+        self.only_compares = name in VOCABULARY.comparisons
+
+
+def arguments_for(ev: Evaluator, template: Any, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
+    """A template-id's arguments. A comparison gets a stand-in as one of the types that it stands for."""
+    if not getattr(template, "only_compares", False):
+        return expressions.template_arguments(ev, nodes, scope)
+    args = []
+    for argument in expressions.evaluate_static(ev, nodes, scope, _compared):
+        of, const, space = argument.split if type(argument) is types.Qualified else (argument, False, "")
+        if type(of) is types.Basic and of.options and of not in ev.options:
+            raise ComparedError(of)
+        args.append(types.qualified(ev.options.get(of, of), const, space))
+    return tuple(args)
+
+
+def _compared(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
+    """A number type that is spelled out only to be compared leaves no note."""
+    found: tuple[Type, ...] = ()
+    for node in nodes:
+        named = node.inner if type(node) is ir.Qualified else node
+        spelled = types.SCALARS.get(named.name) if type(named) is ir.Name else None
+        is_new = spelled in types.ALIKE and spelled not in ev.notes
+        found += expressions.template_arguments(ev, [node], scope)
+        if is_new and ev.entities.get(named) == (spelled, {spelled}):
+            ev.notes.discard(spelled)
+    return found
 
 
 def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any:

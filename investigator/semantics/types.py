@@ -44,9 +44,10 @@ def flags_of(parts: Iterable[Type]) -> int:
 
 
 class Basic(Type):
-    def __init__(self, name: str, size: int, kind: str) -> None:
+    def __init__(self, name: str, size: int, kind: str, options: tuple[Basic, ...] = ()) -> None:
         super().__init__()
         self.name, self.size, self.kind = name, size, kind
+        self.options = options  # the types that it stands in for
         self.is_integer = kind in ("signed", "unsigned", "bool")
         count = 2 if kind == "bool" else 1 << size * 8 if self.is_integer else 0
         self.least = -count // 2 if kind == "signed" else 0  # with `limit`, the range of an integer type
@@ -189,6 +190,11 @@ UNKNOWN = Opaque("?", None, VAGUE | UNSURE, "it is the type of a result from out
 FUNCTION = Unique("(function)")
 MAX_TEXT = 2000  # of a class; nested arguments can double its length at each level
 MARKS = [chr(code) for code in range(0xFDD0, 0xFDF0)]  # for stand-ins: Unicode keeps these for a program's own use
+ALIKE: dict[Type, Basic] = {}  # for each of several number types that differ only in name, the stand-in for them all
+for _mark, _names in zip(MARKS, VOCABULARY.alike_scalars, strict=False):
+    _options = tuple(SCALARS[name] for name in _names)
+    SCALARS[_mark] = Basic(_mark, _options[0].size, _options[0].kind, _options)
+    ALIKE.update(dict.fromkeys(_options, SCALARS[_mark]))
 
 
 def _interned(base: Type, key: Any, kind: type[Type], *arguments: Any) -> Any:

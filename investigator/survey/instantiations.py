@@ -38,6 +38,7 @@ class OpenUnit:
         self.entries = entries(self.unit)
         self.launches = find_launches(self.unit)
         self._arguments = distinct_arguments(self.launches.by_instance)
+        self.spent: set[types.Type] = set()  # stand-ins given up; what was worked out with them may be unsound
         self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
     def instances(self, function: Function) -> list[FunctionInstance]:

@@ -65,6 +65,8 @@ class Vocabulary(msgspec.Struct):
     paths: Paths
     headers: Headers
     scalars: dict[str, Scalar]
+    alike_scalars: list[list[str]]
+    comparisons: list[str]
     sdk: Sdk
     intrinsics: dict[str, list[str]]
     routing: Pattern

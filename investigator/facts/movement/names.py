@@ -60,6 +60,7 @@ class Names(msgspec.Struct):
 
 
 NAMES: Names = vocabulary.load("movement.toml", Names)
+NAMES.packed_types |= {stand_in.name for of, stand_in in types.ALIKE.items() if types.show(of) in NAMES.packed_types}
 
 
 @cache
