@@ -8,7 +8,7 @@ value only if the loop turns out not to change it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from investigator.findings import Site
@@ -71,6 +71,8 @@ def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tup
         cell.leaves = leaves
     elif not cell.is_leaf:
         cell.leaves = ()
+    if cell.behind is not None:
+        store(ev, cell.behind(), value, site)
 
 
 def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
@@ -87,6 +89,8 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     found = fields[key] = Cell(
         of, value, cell.guard, cell.loop, name, cell.site, None, cell.leaves, cell.is_fixed, False, cell.is_member
     )
+    if cell.behind is not None:
+        _show_part(ev, found, cell.behind, key)
     return found
 
 
@@ -131,6 +135,8 @@ def _element_count(of: Type) -> int:
 
 def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False, name: str = "") -> Cell:
     """A new object with the same value. Fields stay copies of Params leaves; a lone scalar does not."""
+    if ev.loop is not None and source.loop is not ev.loop and type(source.type) is Class and not source.is_fixed:
+        _open_up(ev, source)
     if not source.fields:
         return Cell(of, load(ev, source), ev.guard, ev.loop, name, source.site, None, source.leaves if is_whole else ())
     by_key = classes.layout(ev, of).by_key if type(of) is Class else {}
@@ -142,6 +148,12 @@ def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False, name: st
         else:
             fields[key] = copy(ev, part, part.type if declared is None else declared.split[0], True, key)
     return Cell(of, source.value, ev.guard, ev.loop, name, source.site, fields, source.leaves)
+
+
+def _open_up(ev: Evaluator, cell: Cell) -> None:
+    """Give each field a cell, so that a copy sees what later rounds of a loop write to it."""
+    for key, of in parts(ev, cell.type) or ():
+        field(ev, cell, key, of)
 
 
 def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool = False) -> None:
@@ -176,10 +188,14 @@ def scramble(ev: Evaluator, cell: Cell, reason: str, site: Site, causes: tuple[T
     """Forget what a cell holds, because code that was not walked may write it."""
     if cell.is_fixed:
         return
-    for key, of in parts(ev, cell.type) or ():
-        if not isinstance(of, types.Reference):
+    listed = parts(ev, cell.type)
+    for key, of in listed or ():
+        if type(of) is not types.Reference:
             scramble(ev, field(ev, cell, key, of), reason, site, causes)
-    if not cell.fields:
+    for key, part in list(cell.fields.items()) if cell.fields else ():
+        if listed is None or key == ANY_INDEX:
+            scramble(ev, part, reason, site, causes)
+    if listed is None or not cell.fields:
         store(ev, cell, Term("unknown", cell.type, (cell.value, *causes), (cell.name, reason)), site, cell.leaves)
 
 
@@ -211,7 +227,7 @@ def enter(ev: Evaluator, condition: Term | None, site: Site, kind: str = "branch
     dead = outer.dead or (condition is not None and condition.const == 0)
     guard = ev.guard = Guard(outer, condition, site, kind, dead, undecided or outer.undecided, {})
     if kind == "loop":
-        guard.outer_loop, ev.loop = ev.loop, guard
+        guard.outer_loop, guard.arrays, ev.loop = ev.loop, {}, guard
     return guard
 
 
@@ -281,11 +297,26 @@ def leave_loop(ev: Evaluator, loop: Guard) -> None:
     loop.pending = {cell: value for cell, (value, _, _) in writes.items()}
     if loop.dead:
         return
+    if ev.loop is not None:
+        ev.loop.arrays.update(loop.arrays)
+    for array in loop.arrays:
+        for key, part in array.fields.items() if array.fields and ANY_INDEX in array.fields else ():
+            if key != ANY_INDEX:
+                _note_aliased(loop.pending, array.fields[ANY_INDEX], part)
     for cell, (value, site, leaves) in writes.items():
         before = cell.value if cell.fields else load(ev, cell)
         is_fill = cell.name.endswith(ANY_INDEX) and before.op == "uninitialized"
         after = value if is_fill else Term("changed", cell.type, (before, value), cell.name)
         store(ev, cell, after, site, tuple(dict.fromkeys(leaves + cell.leaves)))
+
+
+def _note_aliased(changed: dict[Cell, Term], written: Cell, other: Cell) -> None:
+    """What a loop writes through an unknown index, a later round may read from any element."""
+    if written in changed:
+        changed.setdefault(other, changed[written])
+    for key, part in (written.fields or {}).items():
+        if other.fields and key in other.fields:
+            _note_aliased(changed, part, other.fields[key])
 
 
 def _is_blank(value: Term) -> bool:
@@ -295,6 +326,8 @@ def _is_blank(value: Term) -> bool:
 def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
     """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
     shared = array.fields.get(ANY_INDEX) if array.fields else None
+    if shared is None and not is_target and ev.loop is not None:
+        ev.loop.arrays[array] = None
     if index.const is not None:
         key = element_key(index.const)
         if is_target or shared is None:
@@ -306,7 +339,8 @@ def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) 
             shared.value = Term("uninitialized", of)
         return shared
     elif not array.fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
-        return new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
+        cell = new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
+        return _show(ev, cell, partial(element, ev, array, index, of, True))
     else:
         choices = list((array.fields or {}).values()) or [field(ev, array, ANY_INDEX, of)]
         if shared is not None:
@@ -321,4 +355,20 @@ def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) 
         cell = _merged_cell(ev, which, choice, cell, False)
     if not cell.fields:
         cell.value = Term("element", of, (cell.value if cell.value is not NOTHING else zero(of), index), array.name)
+    return _show(ev, cell, partial(element, ev, array, index, of, True))
+
+
+def _show(ev: Evaluator, cell: Cell, behind: Callable[[], Cell]) -> Cell:
+    """Let writes to a reading of an element, through a reference or a method, reach the array."""
+    cell.behind = behind
+    for key, part in cell.fields.items() if cell.fields else ():
+        _show_part(ev, part, behind, key)
     return cell
+
+
+def _show_part(ev: Evaluator, part: Cell, whole: Callable[[], Cell], key: str) -> None:
+    _show(ev, part, partial(_field_behind, ev, whole, key, part.type))
+
+
+def _field_behind(ev: Evaluator, whole: Callable[[], Cell], key: str, of: Type) -> Cell:
+    return field(ev, whole(), key, of)

@@ -309,10 +309,8 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     is_exact = (
         len(places) == 1
         and all(term.op == "address" for term in options)
-        and (
-            isinstance(places[0].type, types.Array)
-            or ((offset is None or offset.const == 0) and not _is_punned(places[0].type, of))
-        )
+        and not _is_punned(places[0].type, of)
+        and (isinstance(places[0].type, types.Array) or offset is None or offset.const == 0)
     )
     if is_target and not is_exact:
         for place in _pointed_into(pointer):
@@ -334,6 +332,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
         if (
             isinstance(place.type, types.Array)
             and not isinstance(of, types.Array)
+            and not _is_punned(place.type, of)
             and (types.bare(place.type.of) is of or not isinstance(of, Class))
         ):
             results.append(_element(ev, place, offset or number(0, types.INT), site, is_target))
@@ -352,7 +351,12 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
 
 
 def _is_punned(held: Type, seen: Type) -> bool:
-    return isinstance(held, Class) and isinstance(seen, Basic)
+    """Whether a number is read or written where it takes up only part of a value, or more than one."""
+    if not isinstance(seen, Basic) or seen is types.VOID:
+        return False
+    while isinstance(held, types.Array):
+        held = types.bare(held.of)
+    return isinstance(held, Class) or (isinstance(held, Basic) and held.size != seen.size)
 
 
 def _pointed_into(pointer: Term) -> list[Place]:

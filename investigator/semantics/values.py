@@ -18,7 +18,7 @@ Term operators, beyond C++'s own (with `neg` for unary minus):
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
@@ -52,6 +52,7 @@ class Guard(Struct, eq=False):
     log: dict[Cell, Any] = {}
     pending: Any = None  # for `rest`, the other arm's writes; for a loop, what it changed
     outer_loop: Guard | None = None
+    arrays: Any = None  # for a loop, those that it reads before any write through an unknown index
 
 
 class Cell(Struct, eq=False):
@@ -68,6 +69,7 @@ class Cell(Struct, eq=False):
     is_member: bool = False
     is_read: bool = False
     is_leaf: bool = False  # of the very Params that the kernel was given
+    behind: Callable[[], Cell] | None = None  # if it only shows an element, what a write to it must also reach
 
 
 class Place(Struct, eq=False):

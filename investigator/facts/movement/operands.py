@@ -11,6 +11,7 @@ from investigator.facts.movement.names import NAMES, bits_of
 from investigator.facts.movement.views import GM, View
 from investigator.findings import Site
 from investigator.semantics.values import Term
+from investigator.trace import roles
 from investigator.trace.terms import operands, plain, subterms
 
 Direction = Literal["input", "output", "input_output", "unknown"]
@@ -57,6 +58,7 @@ class Operands:
         self._b: list[Operand] = []  # B may be the tensor that is A too
         self._name_outputs()
         self._name_mmad_inputs()
+        self.has_several_products = self._has_several_products()
         self._name_group_lists()
         for operand in self.by_path.values():
             if not operand.role:
@@ -147,6 +149,11 @@ class Operands:
                 operand.role = operand.role or role
                 operand.word = role if role in _SCALE_ROLES.values() else ""
 
+    def _has_several_products(self) -> bool:
+        """As in attention: the kernel has different BlockMmads, or one product is an operand of another."""
+        blocks = {cls for role, cls in self.flow.context.classes if role == roles.MMAD}
+        return len(blocks) > 1 or any(step.kind == "mmad" for step in self.preparation)
+
     def _name_group_lists(self) -> None:
         """A list of integers in GM, read at a varying index, that sets the extents of the product."""
         extents = [extent for a in self.having("a") for view in a.views for extent in view.layout.extents]
@@ -156,7 +163,8 @@ class Operands:
                 index = read.args[1] if len(read.args) > 1 else None
                 is_varying = bool(view.offsets) or (index is not None and index.const is None)
                 if is_varying and view.dtype.endswith(("int64_t", "int32_t")):
-                    self._note_table(read, view, "group_list", "group_list")
+                    role, word = ("input", "unknown") if self.has_several_products else ("group_list", "group_list")
+                    self._note_table(read, view, role, word)
 
     def _find_tables(self) -> None:
         """Any other tensor of which single elements steer the steps or their conditions."""
@@ -253,6 +261,7 @@ def _is_part_of(part: Term, whole: Term) -> bool:
 
 def _data_among(sources: list[Operand]) -> list[Operand]:
     """Where a prologue combines several tensors into one operand, the data is the narrowest: the rest rescale it."""
+    sources = [o for o in sources if any(view not in step.scalars for step, view in o.reads)]  # a number is no data
     is_combined = any(step.kind == "vector" for o in sources for read, _ in o.reads for step in (read, *read.after))
     if len(sources) < 2 or not is_combined or not all(operand.views[0].dtype for operand in sources):
         return sources

@@ -28,7 +28,7 @@ def derive(operands: Operands) -> Iterator[Fact]:
         yield Unknown("physical_data", f"the product's extents could not be followed: {lost[0].info[1]}", sites)
         return
     has_table = any(operand.listed for operand in operands.by_path.values())
-    if has_table and not all(view.layout.extents for operand in inputs for view in operand.views):
+    if has_table and (operands.has_several_products or not all(v.layout.extents for o in inputs for v in o.views)):
         return  # the table may set the sizes
     count = _batch_count(operands, inputs)
     fixed = None if count is None else flow.terms.known(count)
