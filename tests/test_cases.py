@@ -122,6 +122,8 @@ class Outcome:
             case "sources":
                 is_open = any(u.question == "tiling_flow" for u in self.facts("unknowns", subject))
                 return {"unknown"} if is_open else {m.source for m in self.facts("mappings", subject)}
+            case "seen":
+                return {m.source for m in self.facts("mappings", subject)}
             case "constants":
                 return {f"{c.origin}={c.value}" for c in self.facts("constants", subject)}
             case "reads":

@@ -13,6 +13,7 @@ from investigator.trace.terms import Terms, operands, plain, source_name, subter
 from investigator.trace.walk import acting_class
 
 MAX_NESTED_CONDITIONS = 6  # deeper choices are shown as one expression
+_INEXACT = {"changed": "it is worked out in a loop", "element": "it is read from an array at an unknown index"}
 
 
 def derive(context: Context) -> Iterator[Fact]:
@@ -44,22 +45,18 @@ def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -
         if decided is not None:
             yield from _origins(terms, leaf, then if decided else otherwise, when, depth)
             return
-        if not value.info and not is_flag and depth < MAX_NESTED_CONDITIONS:
+        if not value.info and not is_flag and depth < MAX_NESTED_CONDITIONS and not _why_lost(condition):
             for arm, test in ((then, condition), (otherwise, Term("!", types.BOOL, (condition,)))):
                 yield from _origins(terms, leaf, arm, " && ".join(filter(None, (when, terms.text(test, 3)))), depth + 1)
             return
     sources = sources_of(terms, value)
     for source in sources:
         yield Mapping(leaf.path, source, terms.text(value), (site,) if site else (), when=when)
-    lost = [
-        t.info[1] if isinstance(t.info, tuple) else t.info
-        for t in subterms(value, lambda _: False)
-        if t.op == "unknown"
-    ]
+    lost = _why_lost(value)
     if lost:
         yield Unknown(
             "tiling_flow",
-            f"its value could not be followed in full: {lost[0]}",
+            f"its value could not be followed in full: {lost}",
             (site,) if site else (),
             leaf.path,
             when=when,
@@ -79,6 +76,16 @@ def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -
             else "computed"
         )
         yield Constant(leaf.path, terms.text(value), origin, site, when=when)  # type: ignore[arg-type]
+
+
+def _why_lost(value: Term) -> str:
+    """Why a value may depend on more than its term shows; nothing if it does not."""
+    for term in subterms(value, lambda _: False):
+        if term.op == "unknown":
+            return str(term.info[1] if isinstance(term.info, tuple) else term.info)
+        if term.op in _INEXACT:
+            return _INEXACT[term.op]
+    return ""
 
 
 def sources_of(terms: Terms, value: Term) -> list[str]:

@@ -109,8 +109,7 @@ def rvalue(ev: Evaluator, value: Any) -> Term:
     if type(value) is Place:
         if type(value.type) is Array:
             return Term("address", types.decayed(types.qualified(value.type, value.const, value.space)), (), value)
-        cell = value.cell
-        return cell.value if cell.loop is ev.loop and cell.fields is None else memory.load(ev, cell)
+        return memory.load(ev, value.cell)
     if type(value) is Term:
         return value
     kind = type(value)

@@ -8,15 +8,14 @@ value only if the loop turns out not to change it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from investigator.findings import Site
-from investigator.semantics import classes, types
+from investigator.semantics import classes, types, windows
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Class, Type
 from investigator.semantics.values import (
-    NOTHING,
     Carried,
     Cell,
     Guard,
@@ -30,7 +29,6 @@ from investigator.semantics.values import (
 )
 
 T = TypeVar("T")
-ANY_INDEX = "[*]"  # the element written through an index that is not constant
 MAX_LISTED_ELEMENTS = 32
 Writes = dict[Cell, tuple[Term, Site | None, tuple[str, ...]]]
 
@@ -55,6 +53,8 @@ def load(ev: Evaluator, cell: Cell) -> Term:
         for part in cell.fields.values():
             values.append(load(ev, part))
         return Term("aggregate", cell.type, (*values, cell.value), tuple(cell.fields))
+    if cell.window is not None and cell.window.opened_at != ev.writes:
+        return cell.window.read()
     value, loop = cell.value, ev.loop
     if cell.loop is loop or loop is None or cell.is_fixed:
         return value
@@ -63,6 +63,10 @@ def load(ev: Evaluator, cell: Cell) -> Term:
 
 def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tuple[str, ...] | None = None) -> None:
     """Write a scalar. `leaves` replaces the cell's; by default only a Params leaf itself keeps them."""
+    ev.writes += 1
+    if cell.window is not None:
+        cell.window.write(value, site)
+        return
     guard = ev.guard
     if cell.guard is not guard and guard.parent is not None and cell not in guard.log:
         guard.log[cell] = (cell.value, cell.site, cell.leaves, cell.loop)
@@ -71,8 +75,6 @@ def store(ev: Evaluator, cell: Cell, value: Term, site: Site | None, leaves: tup
         cell.leaves = leaves
     elif not cell.is_leaf:
         cell.leaves = ()
-    if cell.behind is not None:
-        store(ev, cell.behind(), value, site)
 
 
 def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
@@ -89,8 +91,8 @@ def field(ev: Evaluator, cell: Cell, key: str, of: Type) -> Cell:
     found = fields[key] = Cell(
         of, value, cell.guard, cell.loop, name, cell.site, None, cell.leaves, cell.is_fixed, False, cell.is_member
     )
-    if cell.behind is not None:
-        _show_part(ev, found, cell.behind, key)
+    if cell.window is not None:
+        cell.window.put_on_part(key, found)
     return found
 
 
@@ -162,8 +164,8 @@ def assign(ev: Evaluator, target: Cell, source: Cell, site: Site, is_whole: bool
     keys = dict(listed or ())
     if listed is None:
         keys = {key: part.type for fields in (target.fields, source.fields) for key, part in (fields or {}).items()}
-    elif source.fields and ANY_INDEX in source.fields:
-        keys[ANY_INDEX] = source.fields[ANY_INDEX].type
+    elif source.fields and windows.ANY_INDEX in source.fields:
+        keys[windows.ANY_INDEX] = source.fields[windows.ANY_INDEX].type
     for key, of in keys.items():
         assign(ev, field(ev, target, key, of), field(ev, source, key, of), site, True)
     if listed is None:
@@ -193,7 +195,7 @@ def scramble(ev: Evaluator, cell: Cell, reason: str, site: Site, causes: tuple[T
         if type(of) is not types.Reference:
             scramble(ev, field(ev, cell, key, of), reason, site, causes)
     for key, part in list(cell.fields.items()) if cell.fields else ():
-        if listed is None or key == ANY_INDEX:
+        if listed is None or key == windows.ANY_INDEX:
             scramble(ev, part, reason, site, causes)
     if listed is None or not cell.fields:
         store(ev, cell, Term("unknown", cell.type, (cell.value, *causes), (cell.name, reason)), site, cell.leaves)
@@ -201,23 +203,28 @@ def scramble(ev: Evaluator, cell: Cell, reason: str, site: Site, causes: tuple[T
 
 def merged(ev: Evaluator, condition: Term, then: Any, otherwise: Any, is_operator: bool = False) -> Any:
     """The value that is `then` under the condition, else `otherwise`; each a Term or a Place."""
+    if condition.const is not None:
+        return then if condition.const else otherwise
     if isinstance(then, Place) and isinstance(otherwise, Place):
         if then.cell is otherwise.cell:
             return then
+        if then.type is otherwise.type and not (then.temporary or otherwise.temporary):
+            cell = windows.either(ev, condition, then.cell, otherwise.cell, is_operator)
+            return Place(then.type, cell, then.const or otherwise.const, then.space)
         if then.cell.fields or otherwise.cell.fields:
             of = then.type if then.type is otherwise.type else types.UNKNOWN
-            return Place(of, _merged_cell(ev, condition, then.cell, otherwise.cell, is_operator), True, "", True)
+            return Place(of, merged_cell(ev, condition, then.cell, otherwise.cell, is_operator), True, "", True)
     a, b = (load(ev, side.cell) if isinstance(side, Place) else side for side in (then, otherwise))
     return select(condition, a, b, is_operator)
 
 
-def _merged_cell(ev: Evaluator, condition: Term, a: Cell, b: Cell, is_operator: bool) -> Cell:
+def merged_cell(ev: Evaluator, condition: Term, a: Cell, b: Cell, is_operator: bool) -> Cell:
     keys = {key: part.type for cell in (a, b) for key, part in (cell.fields or {}).items()}
     values = (a.value, b.value) if keys else (load(ev, a), load(ev, b))
     cell = new_cell(ev, a.type, select(condition, *values, is_operator), a.name, a.site)
     cell.leaves = tuple(dict.fromkeys(a.leaves + b.leaves))
     cell.fields = {
-        k: _merged_cell(ev, condition, field(ev, a, k, t), field(ev, b, k, t), is_operator) for k, t in keys.items()
+        k: merged_cell(ev, condition, field(ev, a, k, t), field(ev, b, k, t), is_operator) for k, t in keys.items()
     } or None
     return cell
 
@@ -300,75 +307,9 @@ def leave_loop(ev: Evaluator, loop: Guard) -> None:
     if ev.loop is not None:
         ev.loop.arrays.update(loop.arrays)
     for array in loop.arrays:
-        for key, part in array.fields.items() if array.fields and ANY_INDEX in array.fields else ():
-            if key != ANY_INDEX:
-                _note_aliased(loop.pending, array.fields[ANY_INDEX], part)
+        windows.note_aliases(loop.pending, array)
     for cell, (value, site, leaves) in writes.items():
         before = cell.value if cell.fields else load(ev, cell)
-        is_fill = cell.name.endswith(ANY_INDEX) and before.op == "uninitialized"
+        is_fill = cell.name.endswith(windows.ANY_INDEX) and before.op == "uninitialized"
         after = value if is_fill else Term("changed", cell.type, (before, value), cell.name)
         store(ev, cell, after, site, tuple(dict.fromkeys(leaves + cell.leaves)))
-
-
-def _note_aliased(changed: dict[Cell, Term], written: Cell, other: Cell) -> None:
-    """What a loop writes through an unknown index, a later round may read from any element."""
-    if written in changed:
-        changed.setdefault(other, changed[written])
-    for key, part in (written.fields or {}).items():
-        if other.fields and key in other.fields:
-            _note_aliased(changed, part, other.fields[key])
-
-
-def _is_blank(value: Term) -> bool:
-    return value.op == "uninitialized" or value.info == "zeroed"
-
-
-def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
-    """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
-    shared = array.fields.get(ANY_INDEX) if array.fields else None
-    if shared is None and not is_target and ev.loop is not None:
-        ev.loop.arrays[array] = None
-    if index.const is not None:
-        key = element_key(index.const)
-        if is_target or shared is None:
-            return field(ev, array, key, of)
-        choices = [shared, *([array.fields[key]] if array.fields and key in array.fields else [])]
-    elif is_target:
-        if shared is None:
-            shared = field(ev, array, ANY_INDEX, of)
-            shared.value = Term("uninitialized", of)
-        return shared
-    elif not array.fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
-        cell = new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
-        return _show(ev, cell, partial(element, ev, array, index, of, True))
-    else:
-        choices = list((array.fields or {}).values()) or [field(ev, array, ANY_INDEX, of)]
-        if shared is not None:
-            choices = [c for c in choices if c is shared or not _is_blank(c.value)]
-    for choice in choices:
-        choice.is_read = True
-    if len(choices) == 1 and (choices[0] is shared and shared.fields):
-        return choices[0]
-    cell = copy(ev, choices[-1], of, True)
-    for choice in reversed(choices[:-1]):
-        which = unknown(f"element of {array.name}", types.BOOL, (index,))
-        cell = _merged_cell(ev, which, choice, cell, False)
-    if not cell.fields:
-        cell.value = Term("element", of, (cell.value if cell.value is not NOTHING else zero(of), index), array.name)
-    return _show(ev, cell, partial(element, ev, array, index, of, True))
-
-
-def _show(ev: Evaluator, cell: Cell, behind: Callable[[], Cell]) -> Cell:
-    """Let writes to a reading of an element, through a reference or a method, reach the array."""
-    cell.behind = behind
-    for key, part in cell.fields.items() if cell.fields else ():
-        _show_part(ev, part, behind, key)
-    return cell
-
-
-def _show_part(ev: Evaluator, part: Cell, whole: Callable[[], Cell], key: str) -> None:
-    _show(ev, part, partial(_field_behind, ev, whole, key, part.type))
-
-
-def _field_behind(ev: Evaluator, whole: Callable[[], Cell], key: str, of: Type) -> Cell:
-    return field(ev, whole(), key, of)

@@ -204,7 +204,7 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     else:
         value = target(ev, base, scope) if is_target and not node.arrow else HANDLERS[type(base)](ev, base, scope)
         if node.arrow:
-            value = operators.arrow(ev, value, member.site, is_target)
+            value = operators.arrow(ev, value, member.site)
         this = value if type(value) is Place else expressions.as_place(ev, value)
     of = this.type
     if member.scope is not None:
@@ -237,14 +237,6 @@ def _member(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool = False
     return Place(cell.type, cell, found.this.const)
 
 
-def forget_arms(ev: Evaluator, node: ir.Conditional, scope: Scope) -> None:
-    """`c ? a : b` is about to be written through: either may change."""
-    for arm in (node.then, node.otherwise):
-        place = target(ev, arm, scope)
-        if isinstance(place, Place):
-            memory.scramble(ev, place.cell, "it is written through a choice made at run time", node.site)
-
-
 def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     """Evaluate the left of a plain assignment, which is not a read."""
     if type(node) is ir.Name:
@@ -259,9 +251,7 @@ def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
         pointer = expressions.evaluate(ev, node.operand, scope)
         is_object = isinstance(getattr(pointer, "type", None), Class)
         overloaded = calls.call_operator(ev, "*", [pointer], node.site) if is_object else None
-        return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site, True)
-    if type(node) is ir.Conditional:
-        forget_arms(ev, node, scope)
+        return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site)
     return expressions.evaluate(ev, node, scope)
 
 

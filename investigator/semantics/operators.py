@@ -5,7 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import calls, classes, comparison, expressions, memory, names, objects, traits, types
+from investigator.semantics import (
+    calls,
+    classes,
+    comparison,
+    expressions,
+    memory,
+    names,
+    objects,
+    traits,
+    types,
+    windows,
+)
 from investigator.semantics.scopes import Callee, Scope
 from investigator.semantics.state import DOUBT, HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import Basic, Class, Constant, Expansion, Opaque, Type
@@ -238,21 +249,27 @@ def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
     elif ev.constant:
         _substitute_only(ev, node.otherwise if condition.const else node.then, scope)
         return expressions.evaluate(ev, node.then if condition.const else node.otherwise, scope)
-    then, writes = memory.under(ev, condition, site, False, _arm, node.then, scope)
-    otherwise, other_writes = memory.under(ev, negated(condition), site, False, _arm, node.otherwise, scope)
+    (then, first), writes = memory.under(ev, condition, site, False, _arm, node.then, scope)
+    (otherwise, second), other_writes = memory.under(ev, negated(condition), site, False, _arm, node.otherwise, scope)
     if writes or other_writes:
         memory.merge(ev, condition, writes, other_writes)
     if then.type is not otherwise.type and type(then.type) in _NUMBERS and type(otherwise.type) in _NUMBERS:
         shared = types.common(then.type, otherwise.type)
         then, otherwise = objects.convert(ev, then, shared, site), objects.convert(ev, otherwise, shared, site)
-    if condition.const is not None:
-        return then if condition.const else otherwise
-    return memory.merged(ev, condition, then, otherwise, is_operator=True)
+    value = memory.merged(ev, condition, then, otherwise, is_operator=True)
+    if first is None or second is None or first.type is not second.type or type(value) is Place:
+        return value
+    cell = windows.either(ev, condition, first.cell, second.cell, True, memory.new_cell(ev, first.type, value))
+    return Place(first.type, cell, False, first.space)
 
 
-def _arm(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+def _arm(ev: Evaluator, node: ir.Node, scope: Scope) -> tuple[Any, Place | None]:
+    """Its value, and the lvalue that it is, if it is one that can be written."""
     value = HANDLERS[type(node)](ev, node, scope)
-    return value if type(value) is Place and type(value.type) is Class else expressions.rvalue(ev, value)
+    if type(value) is not Place:
+        return expressions.rvalue(ev, value), None
+    is_writable = not value.const and not value.temporary and type(value.type) is not types.Array
+    return value if type(value.type) is Class else expressions.rvalue(ev, value), value if is_writable else None
 
 
 def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
@@ -297,25 +314,14 @@ def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
 
 
 def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
-    of, const, space = (
-        types.split(pointer.type.to) if isinstance(pointer.type, types.Pointer) else (types.UNKNOWN, False, "")
-    )
+    of, const, space = pointer.type.to.split if type(pointer.type) is types.Pointer else types.UNKNOWN.split
     if pointer.op == "function":
         return pointer
     if isinstance(pointer.type, Basic | types.Enum | Class):
         raise IllFormedError(f"{types.show(pointer.type)} cannot be dereferenced", site)
     options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
-    places = list({term.info.cell: term.info for term in options if term.op == "address"}.values())
-    is_exact = (
-        len(places) == 1
-        and all(term.op == "address" for term in options)
-        and not _is_punned(places[0].type, of)
-        and (isinstance(places[0].type, types.Array) or offset is None or offset.const == 0)
-    )
-    if is_target and not is_exact:
-        for place in _pointed_into(pointer):
-            memory.scramble(ev, place.cell, "it is written through a pointer that was not followed", site)
-    if not places or any(term.op != "address" for term in options):
+    places = _pointed_into(pointer)
+    if not places:
         value = Term(
             "load",
             of,
@@ -327,27 +333,31 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
             cell.guard = None  # it was there before the walk, and stays one object however it is reached
             cell = ev.pointees.setdefault((options[0], of), cell)
         return Place(of, cell, const, space)
-    results = []
-    for place in places:
-        if (
-            isinstance(place.type, types.Array)
-            and not isinstance(of, types.Array)
-            and not _is_punned(place.type, of)
-            and (types.bare(place.type.of) is of or not isinstance(of, Class))
-        ):
-            results.append(_element(ev, place, offset or number(0, types.INT), site, is_target))
-        elif (offset is None or offset.const == 0) and not _is_punned(place.type, of):
-            results.append(Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space))
-        else:
-            results.append(
-                memory.temporary(
-                    ev, unknown("pointer arithmetic", of, (memory.load(ev, place.cell), offset or pointer))
-                )
-            )
-    result = results[0]
-    for other in results[1:]:
+    is_plain = all(term.op == "address" for term in options)
+    seen = [_pointee(ev, place, pointer, offset, site, is_target and len(places) == 1) for place in places if is_plain]
+    found = [place for place in seen if place is not None]
+    if len(found) < len(places):
+        return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
+    result = found[0]
+    for other in found[1:]:
         result = expressions.as_place(ev, memory.merged(ev, unknown("which pointer", types.BOOL), result, other))
     return result
+
+
+def _pointee(ev: Evaluator, place: Place, pointer: Term, offset: Term | None, site: Site, is_target: bool) -> Any:
+    """What a pointer that was taken of `place` points to; None if that is not followed."""
+    of, const, space = pointer.type.to.split if type(pointer.type) is types.Pointer else types.UNKNOWN.split
+    if _is_punned(place.type, of):
+        return None
+    may_move = pointer.op == "carried"  # later in the loop
+    held = types.bare(place.type.of) if isinstance(place.type, types.Array) else None
+    if held is of or (held is not None and not isinstance(of, Class | types.Array)):
+        if may_move and (offset is None or offset.const is not None):
+            offset = unknown("a pointer's position", types.INT, (pointer,))
+        return _element(ev, place, offset or number(0, types.INT), site, is_target)
+    if (offset is not None and offset.const != 0) or (may_move and place.within is not None):
+        return None
+    return Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space)
 
 
 def _is_punned(held: Type, seen: Type) -> bool:
@@ -360,26 +370,35 @@ def _is_punned(held: Type, seen: Type) -> bool:
 
 
 def _pointed_into(pointer: Term) -> list[Place]:
-    found: list[Place] = []
-    for term in alternatives(pointer):
-        found += [term.info] if term.op == "address" else _pointed_into(term.args[0]) if term.op in "+-" else []
-    return found
+    """The objects of the walk that a pointer was taken of, whatever was added to it."""
+    found: dict[Cell, Place] = {}
+    pending = [pointer]
+    seen = {pointer}
+    for term in pending:
+        for option in alternatives(term):
+            if option.op == "address":
+                found.setdefault(option.info.cell, option.info)
+            elif option.op in ("+", "-"):
+                more = [side for side in option.args if type(side.type) is types.Pointer and side not in seen]
+                pending += more
+                seen.update(more)
+    return list(found.values())
 
 
-def arrow(ev: Evaluator, value: Any, site: Site, is_target: bool) -> Any:
+def arrow(ev: Evaluator, value: Any, site: Site) -> Any:
     if isinstance(getattr(value, "type", None), Class):
         value = calls.call_operator(ev, "->", [value], site) or unknown("operator->")
-    return dereference(ev, expressions.rvalue(ev, value), None, site, is_target)
+    return dereference(ev, expressions.rvalue(ev, value), None, site)
 
 
 def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target: bool) -> Place:
     of, const, space = array.type.of.split  # type: ignore[attr-defined]
     if position.const is None:
         ev.observer.indexed(array, position, site)
-    cell = memory.element(ev, array.cell, position, of, is_target)
+    cell = windows.element(ev, array.cell, position, of, is_target)
     if not is_target:
         names.access(ev, cell, site)
-    return Place(of, cell, const or array.const, space)
+    return Place(of, cell, const or array.const, space, False, array.within or array.cell)
 
 
 def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) -> Any:

@@ -125,6 +125,7 @@ class Evaluator:
         self.core = 1
         self.steps = 0
         self.depth = 0
+        self.writes = 0  # how many there have been
         self.notes: set[Any] = set()
         self.observer = SILENT
         self.guard = Guard(None, None, None, "root")

@@ -22,6 +22,7 @@ from investigator.semantics import (
     objects,
     operators,
     types,
+    windows,
 )
 from investigator.semantics.scopes import Declared, Namespace, Scope, Template
 from investigator.semantics.state import (
@@ -162,11 +163,8 @@ def _declared_type(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any, a
         if type(named := declared.split[0]) is Template:
             given = args or (value.items if isinstance(value, Braced) else [value] if value else [])
             declared = calls.deduced_class(ev, named, given, node.site)
-    if type(declared) is types.Reference:
-        if type(node.init) is ir.Conditional and not isinstance(getattr(node.type, "inner", None), ir.Qualified):
-            names.forget_arms(ev, node.init, scope)
-        if value is None and args:
-            value = args[0]
+    if type(declared) is types.Reference and value is None and args:
+        value = args[0]
     return declared, value
 
 
@@ -353,8 +351,10 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
     held = expressions.evaluate(ev, node.range, scope)
     if isinstance(held, Braced):
         items = held.items
-    elif isinstance(held, Place) and (parts := memory.parts(ev, held.type)) and isinstance(held.type, types.Array):
-        items = [Place(types.bare(of), memory.field(ev, held.cell, key, of)) for key, of in parts]
+    elif isinstance(held, Place) and isinstance(held.type, types.Array):
+        of, listed = types.bare(held.type.of), range(len(memory.parts(ev, held.type) or ()))
+        indexes = [number(index, types.INT) for index in listed] or [unknown("each", types.INT)]
+        items = [Place(of, windows.element(ev, held.cell, index, of, False)) for index in indexes]
     else:
         items = [Term("load", types.UNKNOWN, (expressions.rvalue(ev, held), unknown("each", types.INT)))]
     for item in items:

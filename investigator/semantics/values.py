@@ -11,14 +11,14 @@ Term operators, beyond C++'s own (with `neg` for unary minus):
 | address, function, external | | the Place; the callable; the Opaque |
 | cast, select | the operand; condition, then, otherwise | whether a select is `?:` |
 | carried, changed | the value before the loop (and after it) | a Carried; the variable's name |
-| element | what an array holds, and the index | the array's name |
+| element | what an array holds, and the index | the name, as `array[].field` |
 | call, aggregate | the arguments; the fields' values | a CallInfo; the fields' names |
 | unknown | what it may depend on | the reason, or a variable's name and the reason |
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
@@ -29,6 +29,7 @@ from investigator.semantics.types import Type
 
 if TYPE_CHECKING:
     from investigator.semantics.scopes import FunctionInstance
+    from investigator.semantics.windows import Window
 
 
 class Term(Struct, eq=False):
@@ -69,7 +70,8 @@ class Cell(Struct, eq=False):
     is_member: bool = False
     is_read: bool = False
     is_leaf: bool = False  # of the very Params that the kernel was given
-    behind: Callable[[], Cell] | None = None  # if it only shows an element, what a write to it must also reach
+    is_exposed: bool = False  # an element to which a reference or a pointer may be bound
+    window: Window | None = None  # if it only shows other cells
 
 
 class Place(Struct, eq=False):
@@ -78,6 +80,7 @@ class Place(Struct, eq=False):
     const: bool = False
     space: str = ""
     temporary: bool = False
+    within: Cell | None = None  # the array of which it is an element
 
 
 class Braced(Struct, eq=False):

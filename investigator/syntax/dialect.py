@@ -12,6 +12,7 @@ from investigator.vocabulary import VOCABULARY
 LAUNCH = "__launch__"
 CALL_OPERATOR = "__call_operator__"
 PADDING = "__padding__"  # the name given to an unnamed bit-field
+SEQUENCE = "__sequence__"  # makes a call of `(a, 0)...`, which the grammar lacks
 DECLTYPE = "__decltype__"
 
 _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
@@ -68,7 +69,7 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         ("nullptr", r"\*(\s*=\s*nullptr\s*[,>])", r"* __unnamed__\1"),
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),
-        (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{__sequence__"),
+        (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{" + SEQUENCE),
         (":", r":(?=\s*\d+\s*;)", _bit_field),
         ("extern", rf"extern(?<!\wextern)\s+template{_INSTANTIATED_CLASS}", _newlines),
         ("template", rf"template(?<!\wtemplate){_INSTANTIATED_CLASS}", _newlines),

@@ -3,12 +3,13 @@
 import re
 import sys
 from abc import ABC, abstractmethod
+from functools import reduce
 
 from tree_sitter import Node
 
 from investigator.findings import Site
 from investigator.syntax import ir
-from investigator.syntax.dialect import CALL_OPERATOR, DECLTYPE, LAUNCH
+from investigator.syntax.dialect import CALL_OPERATOR, DECLTYPE, LAUNCH, SEQUENCE
 from investigator.syntax.operators import PRECEDENCE
 from investigator.vocabulary import VOCABULARY
 
@@ -340,6 +341,8 @@ class ExpressionLowering(ABC):
             mended = self._mend_comparison(callee, name, args, field(node, "function"))
             if mended is not None:
                 return mended
+        if isinstance(callee, ir.Name) and callee.name == SEQUENCE and args:
+            return reduce(lambda left, right: ir.Binary(",", left, right, self.site(node)), args)
         if isinstance(callee, ir.Call) and callee.args:
             config = callee.args[0]
             if isinstance(config, ir.Call) and isinstance(config.callee, ir.Name) and config.callee.name == LAUNCH:

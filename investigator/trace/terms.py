@@ -243,7 +243,7 @@ class Terms:
                     or f"{self._operand(args[0], TIGHTEST)}[{self._operand(args[1]) if len(args) > 1 else 0}]"
                 )
             case "element":
-                return f"{term.info}[{self._operand(args[1])}]"
+                return str(term.info).replace("[]", f"[{self._operand(args[1])}]", 1)
             case "address":
                 return f"&{term.info.cell.name}"
             case "aggregate":

@@ -1,14 +1,22 @@
-"""A short run of compare.py."""
+"""Short runs of compare.py and writes.py."""
 
 import shutil
 
 import pytest
 
+from differential import writes
 from differential.compare import compare
 
+pytestmark = pytest.mark.skipif(shutil.which("g++") is None, reason="g++ is not installed")
 
-@pytest.mark.skipif(shutil.which("g++") is None, reason="g++ is not installed")
+
 def test_product_agrees_with_the_compiler():
     tally, disagreements = compare(count=30, first_seed=0)
     assert disagreements == []
     assert tally["with an unknown"] <= 1
+
+
+def test_no_write_is_lost():
+    tally, faults = writes.compare(count=100, seed=0)
+    assert faults == []
+    assert tally["unknown"] < tally["right"] / 2

@@ -88,6 +88,15 @@ def test_a_list_that_sets_m_makes_it_grouped(tmp_path):
     assert (found["topology"], found["extra_operand"]) == ({"grouped": ""}, {"group_list": ""})
 
 
+def test_a_list_of_lengths_does_not_make_attention_grouped(tmp_path):
+    second = """auto again = ON(l1, In, 4096, Nz, rows, 16); auto left = ON(l0a, In, 4096, Nz, rows, 16);
+        COPY(copy_l0c_to_l1, again, l0c); COPY(copy_l1_to_l0a, left, again);
+        auto sum = ON(l0c, float, 8192, Nz, rows, 16); MMAD(sum, left, l0b); COPY(copy_l0c_to_gm, gmC, sum);"""
+    found = traits(tmp_path, start=GROUPS, round="m = list[round];", out=second)
+    assert "grouped" not in found.get("topology", {})
+    assert "group_list" not in found["extra_operand"]
+
+
 def test_a_list_that_is_never_read_does_not(tmp_path):
     assert traits(tmp_path, start=GROUPS)["topology"] == {"basic": ""}
 

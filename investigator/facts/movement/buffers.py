@@ -91,7 +91,7 @@ def _offset(terms: Terms, view: View) -> str:
     text = either(_choice(terms, element) for element in slots.elements(terms, value))
     if view.is_paired:
         return f"beside the operand at {text}"
-    return f"{address.info}[] = {text}" if address.op == "element" else text
+    return f"{address.info} = {text}" if address.op == "element" else text
 
 
 def _choice(terms: Terms, value: Term) -> str:

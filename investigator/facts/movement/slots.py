@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from investigator.facts.movement.conditions import conjuncts, simplified
 from investigator.semantics import types
-from investigator.semantics.memory import ANY_INDEX
 from investigator.semantics.values import Term, number
+from investigator.semantics.windows import ANY_INDEX
 from investigator.syntax.operators import PRECEDENCE
 from investigator.trace.terms import Terms, changes, operands, plain, subterms
 

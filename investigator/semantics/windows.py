@@ -1,0 +1,157 @@
+"""Lvalues that are one of several cells: an element with an unknown index, `c ? a : b`, what a pointer may point to.
+
+Such an lvalue gets a cell of its own that holds what it read at first, and a `Window` on the cells behind it. Writes go
+through the window. After any write anywhere, so do reads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from investigator.findings import Site
+from investigator.semantics import memory, types
+from investigator.semantics.state import Evaluator
+from investigator.semantics.types import Type
+from investigator.semantics.values import Cell, Place, Term, negated, select, unknown
+
+ANY_INDEX = "[*]"  # the element written through an index that is not constant
+Path = tuple[tuple[str, Type], ...]  # the way to a part: each field's key and type
+
+
+class Window:
+    def __init__(
+        self, ev: Evaluator, look: Callable[[], Cell], write: Callable[[Path, Term, Site | None], None], path: Path = ()
+    ) -> None:
+        self._ev, self._look, self._write, self._path = ev, look, write, path
+        self.opened_at = ev.writes
+
+    def read(self) -> Term:
+        return memory.load(self._ev, _part(self._ev, self._look(), self._path))
+
+    def write(self, value: Term, site: Site | None) -> None:
+        self._write(self._path, value, site)
+
+    def put_on(self, cell: Cell) -> Cell:
+        cell.window = self
+        for key, part in cell.fields.items() if cell.fields else ():
+            self.put_on_part(key, part)
+        return cell
+
+    def put_on_part(self, key: str, part: Cell) -> None:
+        inner = Window(self._ev, self._look, self._write, (*self._path, (key, part.type)))
+        inner.opened_at = self.opened_at
+        inner.put_on(part)
+
+
+def _part(ev: Evaluator, cell: Cell, path: Path) -> Cell:
+    for key, of in path:
+        cell = memory.field(ev, cell, key, of)
+    return cell
+
+
+def either(
+    ev: Evaluator, condition: Term, then: Cell, otherwise: Cell, is_operator: bool, read: Cell | None = None
+) -> Cell:
+    """The lvalue that is `then` under the condition, else `otherwise`. `read` holds its value, if that is at hand."""
+
+    def write(path: Path, value: Term, site: Site | None) -> None:
+        for test, cell in ((condition, then), (negated(condition), otherwise)):
+            part = _part(ev, cell, path)
+            memory.store(ev, part, select(test, value, memory.load(ev, part)), site)
+
+    look = partial(memory.merged_cell, ev, condition, then, otherwise, is_operator)
+    return Window(ev, look, write).put_on(read or look())
+
+
+def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, site: Site) -> Cell:
+    """What a pointer into these objects points to, where that is not followed."""
+
+    def look() -> Cell:
+        held = (memory.load(ev, place.within or place.cell) for place in places)
+        return memory.new_cell(ev, of, unknown("pointer arithmetic", of, (*held, pointer)), "", site)
+
+    def write(path: Path, value: Term, _: Site | None) -> None:
+        for place in places:
+            reason = "it is written through a pointer that was not followed"
+            memory.scramble(ev, place.within or place.cell, reason, site, (value,))
+
+    return Window(ev, look, write).put_on(look())
+
+
+def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:
+    """An array's element. Through an unknown index, a read sees every element, and a write may hit any."""
+    is_mixed = array.fields is not None and ANY_INDEX in array.fields
+    if not is_target and not is_mixed and ev.loop is not None:
+        ev.loop.arrays[array] = None
+    if index.const is not None and (is_target or not is_mixed):
+        cell = memory.field(ev, array, memory.element_key(index.const), of)
+        cell.is_exposed |= not is_target
+        return cell
+    if is_target:
+        shared = memory.field(ev, array, ANY_INDEX, of)
+        shared.value = shared.value if is_mixed else Term("uninitialized", of)
+        return _with_exposed(ev, array, shared, index)
+
+    def write(path: Path, value: Term, site: Site | None) -> None:
+        memory.store(ev, _part(ev, element(ev, array, index, of, True), path), value, site)
+
+    look = partial(_read_element, ev, array, index, of)
+    return Window(ev, look, write).put_on(look())
+
+
+def _with_exposed(ev: Evaluator, array: Cell, shared: Cell, index: Term) -> Cell:
+    """A write through an unknown index must also reach the elements that a reference may be bound to."""
+    exposed = [cell for cell in (array.fields or {}).values() if cell.is_exposed]
+
+    def write(path: Path, value: Term, site: Site | None) -> None:
+        memory.store(ev, _part(ev, shared, path), value, site)
+        for cell in exposed:
+            part = _part(ev, cell, path)
+            memory.store(ev, part, select(_which(array, index), value, memory.load(ev, part)), site)
+
+    return Window(ev, lambda: shared, write).put_on(memory.copy(ev, shared, shared.type, True)) if exposed else shared
+
+
+def _which(array: Cell, index: Term) -> Term:
+    return unknown(f"element of {array.name}", types.BOOL, (index,))
+
+
+def _read_element(ev: Evaluator, array: Cell, index: Term, of: Type) -> Cell:
+    fields = array.fields or {}
+    shared = fields.get(ANY_INDEX)
+    if index.const is not None:
+        choices = [fields[ANY_INDEX], memory.field(ev, array, memory.element_key(index.const), of)]
+    elif not fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
+        return memory.new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
+    else:
+        choices = list(fields.values()) or [memory.field(ev, array, ANY_INDEX, of)]
+        if shared is not None:
+            choices = [c for c in choices if c is shared or not _is_blank(c.value)]
+    for choice in choices:
+        choice.is_read = True
+    cell = memory.copy(ev, choices[-1], of, True)
+    for choice in reversed(choices[:-1]):
+        cell = memory.merged_cell(ev, _which(array, index), choice, cell, False)
+    parts = [(f"{array.name}[]", cell)]
+    for name, part in parts:
+        parts += [
+            (name + key if key[0] == "[" else f"{name}.{key}", inner) for key, inner in (part.fields or {}).items()
+        ]
+        part.value = Term("element", part.type, (part.value, index), name)
+    return cell
+
+
+def _is_blank(value: Term) -> bool:
+    return value.op == "uninitialized" or value.info == "zeroed"
+
+
+def note_aliases(changed: dict[Cell, Term], array: Cell) -> None:
+    """What a loop writes to an array through an unknown index, a later round may read from any element."""
+    fields = array.fields or {}
+    pairs = [(fields[ANY_INDEX], other) for other in fields.values()] if ANY_INDEX in fields else []
+    for written, other in pairs:
+        if written in changed:
+            changed.setdefault(other, changed[written])
+        theirs = other.fields or {}
+        pairs += [(part, theirs[key]) for key, part in (written.fields or {}).items() if key in theirs]
