@@ -21,6 +21,12 @@ class Layout(NamedTuple):
     is_aggregate: bool
 
 
+class Base(NamedTuple):
+    type: Type
+    is_dependent: bool
+    access: str
+
+
 def member(ev: Evaluator, cls: Class, name: str, is_qualified: bool = True) -> Any:
     """The member, or None if the class has none. Unqualified lookup skips dependent bases."""
     if not is_qualified:
@@ -70,7 +76,7 @@ def _visible_in_bases(ev: Evaluator, cls: Class, name: str) -> Any:
         return cls
     if not declaration.bases or ev.is_computing(cls.memo, "(bases)"):
         return None
-    plain = [base for base, is_dependent in _base_list(ev, cls) if not is_dependent and isinstance(base, Class)]
+    plain = [base.type for base in base_list(ev, cls) if not base.is_dependent and isinstance(base.type, Class)]
     found = _inherited(ev, list(plain), name)
     return None if isinstance(found, Opaque) and found.name == "{}::" + name else found
 
@@ -124,11 +130,11 @@ def _outside_definitions(ev: Evaluator, cls: Class, chosen: selection.Selection,
     return found + explicit
 
 
-def _base_list(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
+def base_list(ev: Evaluator, cls: Class) -> list[Base]:
     return ev.remember(cls.memo, "(bases)", _evaluate_bases, cls)
 
 
-def _evaluate_bases(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
+def _evaluate_bases(ev: Evaluator, cls: Class) -> list[Base]:
     chosen = selection.select(ev, cls)
     if chosen.declaration is None or not chosen.declaration.bases:
         return []
@@ -149,8 +155,9 @@ def _evaluate_bases(ev: Evaluator, cls: Class) -> list[tuple[Type, bool]]:
             evaluated = (
                 ev.undecided("base", f"a base of {cls.template.name} is ill-formed: {error.reason}", error.site),
             )
-        found += [(types.bare(base), is_dependent) for base in evaluated if not _leads_to(types.bare(base), cls)]
-    cls.known_bases = [base for base, _ in found]
+        level = chosen.declaration.access.levels.get(node, "public")
+        found += [Base(base, is_dependent, level) for base in map(types.bare, evaluated) if not _leads_to(base, cls)]
+    cls.known_bases = [base.type for base in found]
     return found
 
 
@@ -162,7 +169,7 @@ def _leads_to(base: Type, cls: Class) -> bool:
 def bases(ev: Evaluator, cls: Class) -> list[Type]:
     if cls.flags & DEPENDENT or ev.is_computing(cls.memo, "(bases)") or ev.is_computing(cls.memo, selection.KEY):
         return []
-    return [base for base, _ in _base_list(ev, cls)]
+    return [base.type for base in base_list(ev, cls)]
 
 
 def ancestors(ev: Evaluator, cls: Class) -> list[Type]:

@@ -14,9 +14,9 @@ from investigator.semantics import (
     lookup,
     memory,
     operators,
-    selection,
     templates,
     types,
+    visibility,
 )
 from investigator.semantics.scopes import Callee, FieldInfo, Namespace, Overloads, Scope
 from investigator.semantics.state import CORE, HANDLERS, Evaluator, IllFormedError
@@ -83,21 +83,9 @@ def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     return found
 
 
-def _require_public(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> None:
-    """From outside every class and function, a private or protected member fails substitution."""
-    enclosing: Scope | None = scope
-    while enclosing is not None and enclosing.owner is None:
-        enclosing = enclosing.parent
-    if enclosing is None and ev.frame.function is None and isinstance(outer, Class):
-        family = (selection.select(ev, c).declaration for c in classes.ancestors(ev, outer) if isinstance(c, Class))
-        holder = next((declaration for declaration in family if declaration and node.name in declaration.by_name), None)
-        if holder and holder.non_public.issuperset(holder.by_name[node.name]):
-            raise IllFormedError(f"{node.name} is not public in {types.show(outer)}", node.site)
-
-
 def _member_of_type(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> Any:
     if ev.substituting:
-        _require_public(ev, outer, node, scope)
+        visibility.require(ev, outer, node, scope)
     if isinstance(outer, Class):
         found = classes.member(ev, outer, node.name)
         if type(found) is Class:
@@ -210,7 +198,7 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     if member.scope is not None:
         of = types.bare(expressions.evaluate_type(ev, member.scope, scope))
     if ev.substituting:
-        _require_public(ev, of, member, scope)
+        visibility.require(ev, of, member, scope)
     if type(of) is Class:
         found = of.plain_members.get(member.name) or classes.member(ev, of, member.name)
         if type(found) is FieldInfo:

@@ -50,12 +50,15 @@ def viable(
         is_method = function.owner is not None and "static" not in function.marks and object_is_const is not None
         if not _takes(function, len(arguments)) or (is_method and object_is_const and "const" not in function.marks):
             continue
+        outer, ev.substituting = ev.substituting, function.declaration.name if function.declaration.template else ""
         try:
             instance, is_sure = deduce(ev, function, explicit, arguments)
         except IllFormedError as error:
             if error.code == "cycle":
                 raise
             continue
+        finally:
+            ev.substituting = outer
         wanted = instance.wanted
         ranks = [
             conversions.rank(ev, argument, of, allows_user) for argument, of in zip(arguments, wanted, strict=False)

@@ -179,14 +179,14 @@ def _check(
     ev: Evaluator, template: Template, declaration: Any, position: int, scope: Scope, args: tuple[Type, ...]
 ) -> tuple[bool | None, Type | None]:
     """Substitute into one written argument, or into the defaults after the last, and compare."""
-    ev.substituting += 1
+    outer, ev.substituting = ev.substituting, template.name
     try:
         if position < len(declaration.pattern):
             substituted = expressions.template_arguments(ev, [declaration.pattern[position]], scope)
         else:
             substituted = full_pattern(ev, template, declaration, scope)[position:]
     finally:
-        ev.substituting -= 1
+        ev.substituting = outer
     actual = args[position : position + len(substituted)]
     if len(actual) < len(substituted):
         return False, None

@@ -119,7 +119,7 @@ class Evaluator:
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
-        self.substituting = 0  # the specialization patterns being checked, where a private member does not count
+        self.substituting = ""  # the template whose pattern or signature is being tried, where access control counts
         self.named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
         self.options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
         self.core = 1

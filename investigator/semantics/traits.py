@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from investigator.semantics import classes, comparison, conversions, lookup, selection, types
+from investigator.semantics import classes, comparison, conversions, lookup, selection, types, visibility
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.templates import Trait
 from investigator.semantics.types import VAGUE, Basic, Class, Constant, Opaque, Type, is_view
@@ -73,6 +73,11 @@ def _is_empty(ev: Evaluator, of: Type) -> bool | None:
 def _is_convertible(ev: Evaluator, source: Type, target: Type) -> bool | None:
     base, const, space = types.split(source)
     is_lvalue = isinstance(source, types.Reference) and not source.rvalue
+    had, wanted = base, types.bare(target)
+    if isinstance(had, types.Pointer) and isinstance(wanted, types.Pointer):
+        had, wanted = types.bare(had.to), types.bare(wanted.to)
+    if isinstance(had, Class) and wanted in classes.ancestors(ev, had) and not visibility.reaches(ev, had, wanted):
+        return False
     rank = conversions.rank(ev, conversions.Argument(base, const, space, is_lvalue), target)
     return False if rank is None else None if rank.is_uncertain else True
 

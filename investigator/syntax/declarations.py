@@ -17,6 +17,7 @@ _MARK_KINDS = frozenset(
     ("type_qualifier", "storage_class_specifier", "virtual", "explicit_function_specifier", "virtual_specifier")
 )
 _CLAUSES = {"delete_method_clause": "delete", "default_method_clause": "default", "pure_virtual_clause": "virtual"}
+_FRIEND = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*\(|\b(?:class|struct|union)\s+(?:\w*::)*(\w+)")
 
 
 class Lowering(StatementLowering):
@@ -33,15 +34,20 @@ class Lowering(StatementLowering):
         except (LoweringError, IndexError, ValueError, RecursionError):
             return [unparsed(self.site(node), text_of(node))]
 
-    def _members(self, body: Node, keyword: str, non_public: set[ir.Declaration], word: bytes) -> list[ir.Declaration]:
+    def _members(self, body: Node, access: ir.Access, word: bytes) -> list[ir.Declaration]:
         found: list[ir.Declaration] = []
-        is_public, has_friend = keyword != "class", b"friend" in (body.text or b"")
+        level, access.friends = access.default, []
         for child in body.named_children:
             if child.type == "access_specifier":
-                is_public = text_of(child) == "public"
+                level = text_of(child)
+            inner = child.named_children[-1] if child.type == "template_declaration" else child
+            if inner.type == "friend_declaration" and inner.named_child_count:
+                named = _FRIEND.search(text_of(inner))
+                access.friends.append(named[1] or named[2] if named else self.lower(inner.named_children[-1]))
             members = self._or_unparsed(child) if not word or word in (child.text or b"") else []
             found += members
-            non_public.update(() if is_public or has_friend else members)
+            if level != "public":
+                access.levels.update(dict.fromkeys(members, level))
         return found
 
     def declaration(
@@ -122,23 +128,28 @@ class Lowering(StatementLowering):
 
     def _class(self, node: Node, template: ir.Template | None) -> list[ir.Declaration]:
         name, body = self._type_name(node.child_by_field_name("name"), node), node.child_by_field_name("body")
-        keyword, non_public = node.children[0].type, set[ir.Declaration]()
-        members = None if body is None else partial(self._members, body, keyword, non_public)
-        found = ir.Class(
-            name.name, self.site(node), lambda: node.text or b"", keyword, [], members, template, name.args, name.scope
-        )
-        found.non_public = non_public
+        keyword = node.children[0].type
+        access = ir.Access("private" if keyword == "class" else "public")
+        members = None if body is None else partial(self._members, body, access)
+        site, read = self.site(node), lambda: node.text or b""
+        found = ir.Class(name.name, site, read, keyword, access, [], members, template, name.args, name.scope)
         for child in node.named_children:
             if child.type == "base_class_clause":
-                for base in child.children:
-                    if base.type == "...":
-                        found.bases[-1] = ir.Expand(found.bases[-1])
-                    elif base.is_named and base.type != "access_specifier":
-                        found.bases.append(self.lower(base))
+                self._bases(child, found)
             elif child.type in ("alignas_qualifier", "attribute_specifier"):
                 found.is_packed = found.is_packed or "packed" in text_of(child)
                 found.alignment = self._alignment(child) or found.alignment
         return [found]
+
+    def _bases(self, clause: Node, owner: ir.Class) -> None:
+        level = owner.access.default
+        for base in clause.children:
+            if base.type in (",", "access_specifier"):
+                level = text_of(base) if base.is_named else owner.access.default
+            elif base.type == "..." or base.is_named:
+                owner.bases.append(self.lower(base) if base.is_named else ir.Expand(owner.bases.pop()))
+                if level != "public":
+                    owner.access.levels[owner.bases[-1]] = level
 
     def _alignment(self, node: Node) -> ir.Node | None:
         if node.type == "alignas_qualifier":

@@ -305,8 +305,17 @@ class Definition(Declaration, dict=True, gc=True):
         return {}
 
 
+class Access(Struct):
+    """Filled as a class's bases and members are lowered."""
+
+    default: str
+    levels: dict[Node, str] = {}  # of those that are not public
+    friends: list[Node | str] = []  # a type, or the name of a class or function
+
+
 class Class(Definition):
     keyword: str
+    access: Access
     bases: list[Node]
     lower_members: Callable[[bytes], list[Declaration]] | None  # those that hold a word; None if only declared
     template: Template | None = None
@@ -314,7 +323,6 @@ class Class(Definition):
     qualifier: Node | None = None
     alignment: Node | None = None
     is_packed: bool = False
-    non_public: set[Declaration] = set()  # filled with `members`; left empty if the class has a friend
 
     @cached_property
     def members(self) -> list[Declaration]:

@@ -1,0 +1,58 @@
+"""Access control. It matters only where a refusal is no error: in substitution, and in traits."""
+
+from __future__ import annotations
+
+from investigator.semantics import classes, expressions, selection, types
+from investigator.semantics.scopes import Scope
+from investigator.semantics.state import Evaluator, IllFormedError
+from investigator.semantics.types import Class, Type
+from investigator.syntax import ir
+
+
+def require(ev: Evaluator, outer: Type, node: ir.Name, scope: Scope) -> None:
+    """Fail unless code in this scope may name the member through `outer`."""
+    if not isinstance(outer, Class) or outer.flags & types.DEPENDENT:
+        return
+    for holder in classes.ancestors(ev, outer):
+        declaration = selection.select(ev, holder).declaration if isinstance(holder, Class) else None
+        if isinstance(holder, Class) and declaration and node.name in declaration.by_name:
+            levels = {declaration.access.levels.get(member, "public") for member in declaration.by_name[node.name]}
+            is_allowed = any(
+                _admits(ev, holder, level, scope) or (level == "protected" and _admits(ev, outer, level, scope))
+                for level in levels
+            )
+            if not is_allowed or not reaches(ev, outer, holder, scope):
+                raise IllFormedError(f"{node.name} is not public in {types.show(outer)}", node.site)
+            return
+
+
+def reaches(ev: Evaluator, derived: Type, ancestor: Type, scope: Scope | None = None) -> bool:
+    """Whether an ancestor is accessible from this scope, or else from outside every class."""
+    if derived is ancestor or not isinstance(derived, Class) or not classes.bases(ev, derived):
+        return derived is ancestor
+    return any(
+        reaches(ev, base.type, ancestor, scope) and _admits(ev, derived, base.access, scope)
+        for base in classes.base_list(ev, derived)
+    )
+
+
+def _admits(ev: Evaluator, cls: Class, level: str, scope: Scope | None) -> bool:
+    if level == "public" or scope is None:
+        return level == "public"
+    owners = []
+    while scope is not None:
+        owners += [scope.owner] if scope.owner else []
+        scope = scope.parent
+    if cls in owners or (level == "protected" and any(cls in classes.ancestors(ev, owner) for owner in owners)):
+        return True
+    declaration = selection.select(ev, cls).declaration
+    friends = declaration.access.friends if declaration.members else []
+    return any(_is_friend(ev, cls, friend, owners) for friend in friends)
+
+
+def _is_friend(ev: Evaluator, cls: Class, friend: ir.Node | str, owners: list[Class]) -> bool:
+    """A befriended template or function counts in all its specializations and overloads."""
+    if isinstance(friend, str):
+        asking = [ev.substituting, ev.frame.function and ev.frame.function.name]
+        return friend in asking or any(owner.template.name == friend for owner in owners)
+    return bool(owners) and expressions.evaluate_type(ev, friend, selection.select(ev, cls).scope) in owners
