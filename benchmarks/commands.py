@@ -1,19 +1,43 @@
-"""Time every command, as a whole process, on each project.
+"""Time every command, as a whole process, and every MCP tool, as a client sees it, on each project.
 
     python benchmarks/commands.py NAME=PROJECT_ROOT ["NAME=PROJECT_ROOT FLAG..."]... [--runs 3]
 
 The `sqlite-utils` command, the yardstick for the lookups, is timed too if it is on PATH.
 """
 
+import asyncio
 import json
 import shutil
+import statistics
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
+from mcp import Client, StdioServerParameters
 from measure import EXPORT, INVESTIGATE, compare_inputs, measure, median
 
 SQL = "SELECT * FROM assemblies"
 BRIEF = "demand_partitions:\n  - {id: P1, topology: basic, numeric: mx}\n"
+
+
+async def time_tools(where: list[object], calls: dict[str, dict[str, Any]], runs: int, cache: Path) -> dict[str, str]:
+    arguments = [*INVESTIGATE[1:], "mcp", *map(str, where)]
+    server = StdioServerParameters(command=INVESTIGATE[0], args=arguments, env={"XDG_CACHE_HOME": str(cache)})
+    started = time.perf_counter()
+    async with Client(server) as client:
+        await client.list_tools()
+        cells = {"mcp, start": f"{time.perf_counter() - started:.2f}"}
+        for tool, values in calls.items():
+            seconds = []
+            for _ in range(runs):
+                started = time.perf_counter()
+                result = await client.call_tool(tool, values)
+                seconds.append(time.perf_counter() - started)
+                if result.is_error:
+                    raise SystemExit(f"{tool}: {result.content}")
+            cells[f"mcp {tool}"] = f"{statistics.median(seconds):.2f}"
+    return cells
 
 
 def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dict[str, object]:
@@ -26,6 +50,7 @@ def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dic
     paths = {row["evidence_id"]: row["canonical_path"] for row in export["evidence_ledger"]}
     example = paths[evaluation["assembly_witness"]["concrete_instantiation"][0]["source_refs"][-1]]
     field = next(row["field_path"] for row in export["field_facts"] if row["consumers"])
+    header = paths[kernel["source_ref"]].removeprefix("ops-tensor/")
     (scratch / "brief.yaml").write_text(BRIEF)
     commands: dict[str, list[object]] = {
         "--help": ["--help"],
@@ -33,7 +58,7 @@ def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dic
         "query": ["query", "candidates", *where],
         "trace": ["trace", field, *where],
         "explain": ["explain", evaluation["candidate_id"], *where],
-        "resolve": ["resolve", "int", "--in", paths[kernel["source_ref"]].removeprefix("ops-tensor/"), *where],
+        "resolve": ["resolve", "int", "--in", header, *where],
         "check": ["check", root / example, *where],
         "audit": ["audit", *where],
         "diff": ["diff", out / EXPORT, out / EXPORT],
@@ -45,6 +70,16 @@ def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dic
         name: f"{median(measure(command, cache, statuses=(0, 1)) for _ in range(runs)).seconds:.2f}"
         for name, command in timed.items()
     }
+    calls = {
+        "candidates": {},
+        "sql": {"statement": SQL},
+        "query": {"name": "candidates"},
+        "trace": {"field": field},
+        "explain": {"candidate": evaluation["candidate_id"]},
+        "resolve": {"type": "int", "file": header},
+        "check": {"paths": [example]},
+    }
+    cells |= asyncio.run(time_tools(where, calls, runs, cache))
     briefed = [*INVESTIGATE, *where, "--allow-unverified", "--brief", scratch / "brief.yaml"]
     return cells | {"a new brief, warm": f"{measure(briefed, cache).seconds:.2f}"}
 
