@@ -116,6 +116,8 @@ def _call_pointer(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> An
     """Call a closure, or each function that a pointer may hold."""
     targets = [term.info for term in alternatives(expressions.rvalue(ev, callee)) if term.op == "function"]
     if not targets:
+        if getattr(getattr(callee, "type", None), "kind", "") in ("signed", "unsigned", "bool"):
+            raise IllFormedError("a number is called: the expression was not read correctly", site, "unparsed")
         return outside(ev, ".operator()", None, [callee, *args], site)
     callees = [Callee(t.overloads, None, t.this) if isinstance(t, Closure) else t for t in targets]
     return _either(ev, [lambda c=c: call_overloads(ev, c, args, site) for c in callees], site, is_undecided=False)

@@ -70,6 +70,11 @@ def _find(ev: Evaluator, node: ir.Name, scope: Scope, home: Any, is_qualifier: b
     return lookup.qualified(ev, home, node.name, scope.position) or lookup.not_found(ev, node, home)
 
 
+def _is_declared(ev: Evaluator, node: ir.Name, scope: Scope) -> bool:
+    found = lookup.in_enclosing_scopes(ev, node, scope, False) or lookup.in_namespaces(ev, node, scope, False)
+    return found is not None and not isinstance(found, Type)
+
+
 def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     if isinstance(node, ir.GlobalScope):
         return ev.root
@@ -77,6 +82,8 @@ def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
         return expressions.evaluate_type(ev, node, scope)
     found = entity_named(ev, node, scope, True)
     if node.args is not None:
+        if type(found) is Opaque and node.scope is None and _is_declared(ev, node, scope):
+            raise IllFormedError(f"the comparison with {node.name} was not read correctly", node.site, "unparsed")
         found = templates.apply(ev, found, templates.arguments_for(ev, found, node.args, scope), node.site)
     if not isinstance(found, Type | Namespace):
         raise IllFormedError(f"{spell(node)} is not a class or namespace", node.site)

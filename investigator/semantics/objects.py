@@ -273,8 +273,9 @@ def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
     )
     if not is_aggregate or type(value) is Braced:
         return False
-    argument = conversions.describe(value)
-    return conversions.rank(ev, argument, of) is None and getattr(value, "op", "") != "string"
+    if getattr(value, "op", "") == "string" and isinstance(of, types.Array):
+        return not isinstance(types.bare(of.of), types.Basic)  # a string fills an array of characters whole
+    return conversions.rank(ev, conversions.describe(value), of) is None
 
 
 def _adopt(cell: Cell, base: Cell) -> None:

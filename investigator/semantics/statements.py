@@ -12,6 +12,7 @@ from typing import Any
 
 from investigator.findings import Site
 from investigator.semantics import (
+    abandoned,
     calls,
     conversions,
     entities,
@@ -78,6 +79,8 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
 def _failed(ev: Evaluator, statement: ir.Node, scope: Scope, error: IllFormedError) -> Flow:
     site = error.site or expressions.site_of(statement, ev.frame.site or Site("", 0))
     ev.trouble(error.reason, site, error.code)
+    ev.observer.abandoned(statement, error.reason, site)
+    abandoned.forget_writes(ev, statement, scope, error.reason, site)
     if isinstance(statement, ir.Variable):
         for name in statement.bindings or [statement.name]:
             scope.names[name] = memory.temporary(ev, unknown(error.reason))
@@ -180,6 +183,9 @@ def _name_pointee(value: Term, name: str) -> None:
 
 def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
     """The variable, if it must be destroyed at the end of its block."""
+    if node.arguments is not None and (expression := _misread_conjunction(ev, node, scope)):
+        expressions.evaluate(ev, expression, scope)
+        return None
     place = variable(ev, node, scope)
     if node.bindings is not None:
         return _bind_parts(ev, node, node.bindings, place, scope)
@@ -187,6 +193,16 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
     if type(place.type) is not Class or place.type.is_tuple or type(node.type) is ir.Reference or ev.summarizing:
         return None
     return place if objects.needs_destruction(ev, place.type) else None
+
+
+def _misread_conjunction(ev: Evaluator, node: ir.Variable, scope: Scope) -> ir.Node | None:
+    """`ok && Run(x);` parses as the declaration of a reference. It is one only if `ok` is a type."""
+    if type(node.type) is not ir.Reference or not node.type.rvalue or type(first := node.type.inner) is not ir.Name:
+        return None
+    if node.pattern is None and node.qualifier is None and isinstance(expressions.evaluate(ev, first, scope), Type):
+        return None
+    callee = ir.Name(node.name, node.site, node.pattern, node.qualifier)
+    return ir.Binary("&&", first, ir.Call(callee, node.arguments or [], node.site), node.site)
 
 
 def _bind_parts(ev: Evaluator, node: ir.Variable, bindings: list[str], place: Place, scope: Scope) -> None:

@@ -20,7 +20,7 @@ _DROPPED = frozenset(VOCABULARY.dialect.dropped)
 _NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _QUALIFIED_TYPE = r"(?:const|alignas\(\w+\))\s[\w\s:*&()]+|[\w\s:]+[*&][*&\s]*"
 _BUILTIN = r"(?:u?int\d+_t|int|long|unsigned|float|double|size_t|bool|char|short)\b"
-_LONE_NAME = r"\s*(?:::)?[A-Za-z_][\w:]*(?:<[\w\s:,<>]*>[\w:]*)?\s*"
+_LONE_NAME = rf"\s*(?:::)?[A-Za-z_][\w:]*(?:<(?:[\w\s:,<>]|{_NESTED})*>[\w:]*)?\s*"
 _INSTANTIATED_CLASS = r"\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;"
 _UNNAMED = re.compile(r"\b(?:u?int\d+_t|unsigned|int)\s*\Z")
 _PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"

@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from investigator.findings import Site
 from investigator.syntax import ir
+from investigator.syntax.angles import ANCHOR
 from investigator.syntax.dialect import CALL_OPERATOR, DECLTYPE, LAUNCH, SEQUENCE
 from investigator.syntax.operators import PRECEDENCE
 from investigator.vocabulary import VOCABULARY
@@ -235,6 +236,8 @@ class ExpressionLowering(ABC):
     def _template_type(self, node: Node) -> ir.Node:
         name = self.name(field(node, "name"))
         name.args = self.lower_all(field(node, "arguments"))
+        if name.args and type(first := name.args[0]) is ir.Name and first.name == ANCHOR:
+            del name.args[0]
         return name.args[0] if name.name == DECLTYPE else name
 
     _template_function = _template_method = _template_type

@@ -7,6 +7,7 @@ import tree_sitter_cpp
 
 from investigator.findings import Site, Unread
 from investigator.syntax import ir
+from investigator.syntax.angles import respelled
 from investigator.syntax.declarations import Lowering
 from investigator.syntax.dialect import normalize
 from investigator.syntax.macros import WORD
@@ -16,7 +17,11 @@ _PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
 
 
 def _parse(text: str) -> tree_sitter.Node:
-    return _PARSER.parse(text.encode()).root_node
+    source, mended = None, text.encode()
+    while mended != source:  # mending one list can upset its neighbour
+        source, root = mended, _PARSER.parse(mended).root_node
+        mended = respelled(source, root)
+    return root
 
 
 class ParsedFile:

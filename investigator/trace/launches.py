@@ -256,3 +256,14 @@ class _Finder(Observer):
 
     def troubled(self, reason: str, site: Site, code: str) -> None:
         self.found.troubles.append((reason, site, code))
+
+    def abandoned(self, statement: ir.Node, reason: str, site: Site) -> None:
+        if not self.ev.guard.dead and not self.names.isdisjoint(_called(statement)):
+            self.found.limits.append((f"at a statement that could not be followed: {reason}", site))
+
+
+def _called(node: ir.Node) -> Iterator[str]:
+    if isinstance(node, ir.Call) and isinstance(node.callee, ir.Name):
+        yield node.callee.name
+    for child in () if isinstance(node, ir.Block) else ir.children(node):
+        yield from _called(child)

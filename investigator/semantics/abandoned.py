@@ -1,0 +1,55 @@
+"""Forget what a statement that could not be followed may have written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from investigator.findings import Site
+from investigator.semantics import classes, memory, names
+from investigator.semantics.scopes import Scope
+from investigator.semantics.state import SILENT, Evaluator, IllFormedError
+from investigator.semantics.types import Class, Type
+from investigator.semantics.values import Place
+from investigator.syntax import ir
+
+
+def forget_writes(ev: Evaluator, statement: ir.Node, scope: Scope, reason: str, site: Site) -> None:
+    observer, ev.observer = ev.observer, SILENT
+    try:
+        for node, is_assigned in _operands(statement):
+            with suppress(IllFormedError):
+                place = names.target(ev, node, scope)
+                if type(place) is Place and not place.const and (is_assigned or _is_plain_data(ev, place.type)):
+                    memory.scramble(ev, place.cell, f"a statement could not be followed: {reason}", site)
+    finally:
+        ev.observer = observer
+
+
+def _is_plain_data(ev: Evaluator, of: Type) -> bool:
+    """A call is taken to leave a number or a tensor as it is, unless it is given the address."""
+    return type(of) is Class and classes.layout(ev, of).is_aggregate
+
+
+def _operands(node: ir.Node) -> Iterator[tuple[ir.Node, bool]]:
+    """The variables and fields that a statement assigns, and those that it gives to a call."""
+    if isinstance(node, ir.Assign):
+        yield from ((part, True) for part in _variable_part(node.target))
+    elif isinstance(node, ir.Call):
+        given = (*node.args, *([node.callee.base] if isinstance(node.callee, ir.Field) else []))
+        for operand in given:
+            is_address = isinstance(operand, ir.Unary) and operand.op == "&"
+            yield from ((part, is_address) for part in _variable_part(operand))
+    for child in ir.children(node):
+        yield from _operands(child)
+
+
+def _variable_part(node: ir.Node) -> Iterator[ir.Node]:
+    """The longest `a.b.c` that an lvalue starts with."""
+    inner = node
+    while isinstance(inner, ir.Field):
+        inner = inner.base
+    if isinstance(inner, ir.This) or (isinstance(inner, ir.Name) and inner.scope is None and inner.args is None):
+        yield node
+    elif isinstance(inner, ir.Index | ir.Unary):
+        yield from _variable_part(ir.children(inner)[0])
