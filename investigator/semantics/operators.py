@@ -279,6 +279,8 @@ def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
     if isinstance(to, Type) and type(to) is not Constant:
         return cast(ev, to, HANDLERS[type(node.value)](ev, node.value, scope), node.site)
     if isinstance(node.value, ir.Unary):  # `(a) - b`
+        if node.value.op == getattr(node.value.operand, "op", "") == "&":
+            raise IllFormedError("`&&` after parentheses was not read correctly", node.site, "unparsed")
         return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
     return calls.call(ev, ir.Call(node.type, [node.value], node.site), scope)
 

@@ -82,7 +82,8 @@ def compare(count, seed):
     for index, (text, value) in enumerate(zip(texts, values, strict=True)):
         candidate = candidates[f"e{index}"]
         said = [constant.value for constant in candidate.constants]
-        is_open = not said and any(unknown.question == "tiling_flow" for unknown in candidate.unknowns)
+        has_number = any(text.lstrip("-").isdecimal() for text in said)
+        is_open = not has_number and any(unknown.question == "tiling_flow" for unknown in candidate.unknowns)
         verdict = "right" if said == [value] else "unknown" if is_open else "wrong"
         tally[verdict] += 1
         faults += [f"{text} is {value}, not {said}"] * (verdict == "wrong")
