@@ -73,7 +73,7 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
         callee = _by_arguments(ev, callee, args)
     if type(callee) is Callee:
         return call_overloads(ev, callee, args, node.site, named, is_target)
-    if ev.constant and type(callee) is Class and args and all(map(_is_surely_a_type, args)):
+    if ev.constant and _is_surely_a_type(callee) and any(map(_is_surely_a_type, args)):
         return types.FUNCTION  # `R(A, B)` is a type
     return call_value(ev, callee, args, node.site)
 
@@ -356,6 +356,7 @@ def _looks_like_an_output(place: Place) -> bool:
 
 def launch(ev: Evaluator, callee: Any, args: list[Any], config: list[Term], site: Site) -> Term:
     """`entry<<<config>>>(args)`, or a test runner's equivalent."""
+    ev.notes.add(EFFECT)
     is_value = isinstance(callee, Term | Place | Callee)
     targets = [t.info for t in alternatives(expressions.rvalue(ev, callee)) if t.op == "function"] if is_value else []
     for target in targets:

@@ -118,6 +118,7 @@ def rvalue(ev: Evaluator, value: Any) -> Term:
     if kind is Opaque or kind is Variable:
         return Term("external", types.UNKNOWN, (), value)
     if kind is Callee:
+        ev.observer.mentioned(value)
         return Term("function", types.FUNCTION, (), value)
     if kind is Braced:
         return _listed(ev, value)

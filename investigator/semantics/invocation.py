@@ -27,6 +27,7 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
     if "delete" in marks:
         raise IllFormedError(f"{instance.name} is deleted", site)
     if "__global__" in marks and ev.frame.function is not None:
+        ev.notes.add(EFFECT)
         ev.observer.launched(instance, args, [], site)
         return NOTHING
     if declaration.name == ir.CONSTRUCTOR:

@@ -207,7 +207,7 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     value = HANDLERS[type(node.value)](ev, node.value, scope)
     target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
     if type(target) is not Place:
-        return value if not isinstance(value, Braced) else expressions.rvalue(ev, value)
+        return value if not isinstance(value, Braced | Callee) else expressions.rvalue(ev, value)
     if type(target.type) is Class and (node.op or not _is_copy(ev, target.type, value)):
         result = calls.call_operator(ev, f"{node.op}=", [target, value], site)
         if result is not None:

@@ -403,6 +403,20 @@ class ExpressionLowering(ABC):
         then = self.optional(node, "consequence") or condition
         return ir.Conditional(condition, then, self.lower(field(node, "alternative")), self.site(node))
 
+    def _new_expression(self, node: Node) -> ir.Node:
+        """The object is built, but what the pointer leads to is not followed."""
+        site, of, given = self.site(node), self.lower(field(node, "type")), node.child_by_field_name("arguments")
+        operands = [self.lower(part) for part in node.children_by_field_name("placement")]
+        if node.child_by_field_name("declarator") is not None:
+            return ir.Unmodelled("new", operands, site)
+        args = [] if given is None else self.lower_all(given)
+        is_braced = given is not None and given.type == "initializer_list"
+        made = ir.Braces(of, args, site) if is_braced else ir.Call(of, args, site)
+        return ir.Cast(ir.Pointer(of), ir.Unmodelled("new", [*operands, made], site), site)
+
+    def _compound_statement(self, node: Node) -> ir.Node:
+        raise LoweringError(node.type)  # GNU's `({ ... })`
+
     def _cast_expression(self, node: Node) -> ir.Node:
         return ir.Cast(self.lower(field(node, "type")), self.lower(field(node, "value")), self.site(node))
 

@@ -82,7 +82,7 @@ class StatementLowering(ExpressionLowering):
                 return [ir.Try(self.block(field(node, "body")), handlers, self.site(node))]
             case "labeled_statement" | "attributed_statement":
                 return self.statement(node.named_children[-1])
-            case "goto_statement":
+            case "goto_statement" | "case_statement":  # a label below its switch's own level
                 raise LoweringError(node.type)
         return [*self.declaration(node, is_local=True)]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from investigator.findings import Site
-from investigator.semantics import classes, expressions, invocation, lookup, memory, overloads, types
+from investigator.semantics import classes, expressions, invocation, lookup, memory, overloads, selection, types
 from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads
 from investigator.semantics.state import Evaluator, Frame, IllFormedError, LimitError, Observer
 from investigator.semantics.types import Class, Type
@@ -81,13 +81,9 @@ def find_launches(unit: Unit) -> Launches:
                     finder.found.by_instance.setdefault(instance, [])
                 elif instance not in finder.found.visited:
                     finder.walk(instance, this)
-            if (
-                isinstance(declared.declaration, ir.Variable)
-                and declared.declaration.init
-                and not declared.declaration.template
-            ):
+            if isinstance(variable := declared.declaration, ir.Variable) and not variable.template:
                 ev.begin(finder)
-                value = expressions.evaluate(ev, declared.declaration.init, declared.scope)
+                value = expressions.evaluate(ev, variable.init or variable, declared.scope)
                 finder.note_functions(expressions.rvalue(ev, value))
         except IllFormedError as error:
             finder.troubled(error.reason, error.site or declared.declaration.site, error.code)
@@ -98,8 +94,13 @@ def find_launches(unit: Unit) -> Launches:
     for instance in finder.instantiated:
         with contextlib.suppress(IllFormedError, LimitError, RecursionError):
             if instance not in finder.found.visited:
-                finder.walk(instance, None)
+                finder.walk(instance, _any_object(ev, instance.function.owner))
+    finder.note_lost_classes()
     return finder.found
+
+
+def _any_object(ev: Evaluator, cls: Class | None) -> Place | None:
+    return None if cls is None else Place(cls, memory.new_cell(ev, cls, Term("argument", cls, (), "this")))
 
 
 def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
@@ -174,10 +175,7 @@ def _methods(ev: Evaluator, cls: Any, names: list[str]) -> Iterator[tuple[Functi
         found = classes.member(ev, cls, name)
         for function in found.functions if isinstance(found, Overloads) else ():
             if function.declaration.template is None and function.declaration.lower_body is not None:
-                yield (
-                    overloads.instantiate(ev, function, {}),
-                    Place(cls, memory.new_cell(ev, cls, Term("argument", cls, (), "this"))),
-                )
+                yield overloads.instantiate(ev, function, {}), _any_object(ev, cls)
 
 
 class _Finder(Observer):
@@ -190,6 +188,7 @@ class _Finder(Observer):
         self._counts: dict[Function, int] = {}
         self._searched: set[Term] = set()
         self._leads: dict[Any, bool] = {}
+        self._handed_out: dict[Class, Site] = {}  # to code outside the checkout, which may call any method
 
     def walk(self, instance: FunctionInstance, this: Place | None) -> None:
         self.ev.begin(self)
@@ -224,6 +223,37 @@ class _Finder(Observer):
     def called(self, call: Term, args: list[Any]) -> None:
         for operand in call.args:
             self.note_functions(operand)
+        if call.op == "call" and call.info.function is None:
+            for of in (*(call.info.template_args or ()), *(operand.type for operand in call.args)):
+                self._hand_out(of, call.info.site)
+
+    def named(self, named: Type, site: Site) -> None:
+        if isinstance(named, types.Opaque):
+            self._hand_out(named, site)
+
+    def _hand_out(self, of: Type, site: Site) -> None:
+        if isinstance(of, Class) and of.template.name in self.names and of not in self._handed_out:
+            self._handed_out[of] = site
+            self.built(of, site)
+        for part in types.parts_of(of) if not isinstance(of, Class) and self._type_leads(of) else ():
+            self._hand_out(part, site)
+
+    def note_lost_classes(self) -> None:
+        owners = {instance.function.owner for instance in self.found.visited if self._mentions_leading(instance)}
+        for cls, site in self._handed_out.items():
+            if owners.isdisjoint(classes.ancestors(self.ev, cls)):
+                self.found.limits.append((f"where {types.show(cls)} is handed to code outside the checkout", site))
+
+    def built(self, cls: Class, site: Site) -> None:
+        """Building an object instantiates its virtual methods."""
+        declaration = selection.select(self.ev, cls).declaration if cls.template.name in self.names else None
+        members = declaration.members if declaration else []
+        virtual = [m.name for m in members if not {"virtual", "override"}.isdisjoint(getattr(m, "marks", ()))]
+        self.instantiated += [instance for instance, _ in _methods(self.ev, cls, virtual)]
+
+    def _mentions_leading(self, function: FunctionInstance) -> bool:
+        owner = function.function.owner
+        return owner is not None and not self.names.isdisjoint(function.declaration.words - {owner.template.name})
 
     def closure_made(self, function: Function) -> None:
         if function.declaration.template is None and not self.names.isdisjoint(function.declaration.words):
@@ -235,10 +265,17 @@ class _Finder(Observer):
             for part in value.args if value not in self._searched else ():
                 self.note_functions(part)
             self._searched.add(value)
-        elif value.op == "function" and isinstance(value.info, Callee) and value.info.template_args:
-            for function in value.info.overloads.functions:
-                if not is_entry(function.declaration) and function.owner is None:
-                    self.instantiated.append(overloads.deduce(self.ev, function, value.info.template_args, None)[0])
+        elif value.op == "function" and isinstance(value.info, Callee):
+            self.mentioned(value.info)
+
+    def mentioned(self, callee: Callee) -> None:
+        is_alone = len(callee.overloads.functions) == 1
+        for function in callee.overloads.functions:
+            declaration = function.declaration
+            is_instance = callee.template_args or (function.owner and not declaration.template and is_alone)
+            if is_instance and not is_entry(declaration) and declaration.lower_body and not self.ev.unevaluated:
+                with contextlib.suppress(IllFormedError):
+                    self.instantiated.append(overloads.deduce(self.ev, function, callee.template_args, None)[0])
 
     def launched(self, entry: FunctionInstance, args: list[Any], config: list[Term], site: Site) -> None:
         sites, frame = [site], self.ev.frame
@@ -258,12 +295,6 @@ class _Finder(Observer):
         self.found.troubles.append((reason, site, code))
 
     def abandoned(self, statement: ir.Node, reason: str, site: Site) -> None:
-        if not self.ev.guard.dead and not self.names.isdisjoint(_called(statement)):
+        is_type = isinstance(statement, ir.Alias)  # it launches nothing, and its uses are followed
+        if not self.ev.guard.dead and not is_type and not self.names.isdisjoint(_words(statement)):
             self.found.limits.append((f"at a statement that could not be followed: {reason}", site))
-
-
-def _called(node: ir.Node) -> Iterator[str]:
-    if isinstance(node, ir.Call) and isinstance(node.callee, ir.Name):
-        yield node.callee.name
-    for child in () if isinstance(node, ir.Block) else ir.children(node):
-        yield from _called(child)

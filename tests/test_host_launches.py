@@ -1,0 +1,75 @@
+"""However host code reaches a launch, it is found, or the survey says that launches may be missing."""
+
+import pytest
+from cpp import survey_of
+
+PRELUDE = """
+struct BlockMmad {};
+namespace Kernel { template <class BlockMmad, int N> struct K {
+    struct Params { unsigned p; };
+    void operator()(const Params&) {}
+}; }
+template <int N> __global__ void entry(unsigned t) { Kernel::K<BlockMmad, N>{}({t}); }
+template <int N> int Run(int x) { entry<N><<<1, 0, 0>>>(1); return 0; }
+template <int N> struct Launcher {
+    Launcher() {}
+    Launcher(int x) { Run<N>(x); }
+    static int Go(int x) { return Run<N>(x); }
+    int operator()(int x) { return Run<N>(x); }
+};
+struct Task { virtual int Go() = 0; };
+template <int N> struct Job : Task { int Go() override { return Run<N>(1); } };
+void Queue(Task&);
+"""
+
+
+def surveyed(root, body, top=""):
+    survey = survey_of(root, {"a.cpp": f"{PRELUDE}{top}\nint main(int c) {{ Run<0>(c); {body} }}"})
+    (candidate,) = survey.candidates
+    doubts = [item.reason for item in (*survey.unread, *candidate.unknowns) if "launches" in item.reason]
+    return sorted(row.template_arguments[0] for row in candidate.instantiations), doubts
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Launcher<1>::Go(c);",
+        "new Launcher<1>(c);",
+        "auto p = new Launcher<1>; (*p)(c);",
+        "Task* task = new Job<1>{}; task->Go();",
+        "Job<1> job; Queue(job);",
+        "std::unique_ptr<Task> task = std::make_unique<Job<1>>();",
+        "std::function<int(int)> f = Run<1>;",
+        "std::map<int, int (*)(int)> table = {{1, &Run<1>}};",
+        "std::map<int, std::function<int(int)>> table; table[1] = Run<1>;",
+        "std::map<int, std::function<int(int)>> table; table.emplace(1, Launcher<1>::Go);",
+        "static int (*table[])(int) = {Run<1>};",
+        "using F = decltype(&Run<2>); F f = Run<1>;",
+    ],
+)
+def test_the_launch_is_found(tmp_path, body):
+    assert surveyed(tmp_path, body) == (["0", "1"], [])
+
+
+def test_a_global_object_launches(tmp_path):
+    assert surveyed(tmp_path, "", top="static Launcher<1> early(1);") == (["0", "1"], [])
+
+
+def test_a_method_that_nothing_calls_launches_nothing(tmp_path):
+    assert surveyed(tmp_path, "Launcher<1> unused; auto p = new Launcher<2>;") == (["0"], [])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "auto p = std::make_unique<Launcher<1>>(); (*p)(c);",
+        "std::vector<Launcher<1>> all(2); all[0](c);",
+        "std::invoke(Launcher<1>{}, c);",
+        "int x = ({ Run<1>(c); });",
+        "switch (c) { case 1: { case 2: Run<1>(c); } }",
+    ],
+)
+def test_a_launch_that_is_not_followed_is_owned_up_to(tmp_path, body):
+    found, doubts = surveyed(tmp_path, body)
+    assert found == ["0"]
+    assert doubts
