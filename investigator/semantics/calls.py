@@ -210,7 +210,10 @@ def _call_unresolved(ev: Evaluator, callee: Callee, chosen: list[FunctionInstanc
             ev.open_overloads += 1
             try:
                 options = [lambda i=i: invocation.invoke(ev, i, callee.this, args, site) for i in chosen]
-                return _either(ev, options, site, is_undecided=True)
+                result = _either(ev, options, site, is_undecided=True)
+                if found.name == ir.CONSTRUCTOR and callee.this is not None:  # each has made the fields anew
+                    memory.scramble(ev, callee.this.cell, "its constructor is undecided", site)
+                return result
             finally:
                 ev.open_overloads -= 1
         ev.trouble(f"past the limit of {MAX_OPEN_OVERLOADS} nested calls whose overload is undecided", site)

@@ -196,7 +196,8 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
     is_known = is_aggregate = True
     for base in bases(ev, cls):
         inherited = layout(ev, base) if isinstance(base, Class) else None
-        is_known = is_known and inherited is not None and inherited.is_known
+        # Namesakes in two bases would share one cell.
+        is_known = is_known and inherited is not None and inherited.is_known and not by_key.keys() & inherited.by_key
         by_key.update(inherited.by_key if inherited else {})
     own = []
     is_plain = _are_slight(ev.notes, cls)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import calls, memory, objects, sizes, types
+from investigator.semantics import calls, memory, objects, sizes, types, validity
 from investigator.semantics.scopes import Callee, FunctionInstance, Scope
 from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedError
 from investigator.semantics.types import (
@@ -340,6 +340,8 @@ def unevaluated(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
 
 def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
     value = unevaluated(ev, node.operand, scope)
+    if ev.substituting and type(value) is Callee and len(value.overloads.functions) > 1 and not value.template_args:
+        raise IllFormedError(f"{value.overloads.name} is overloaded")
     held = value.cell.value if isinstance(value, Place) else value
     if (
         isinstance(held, Term)
@@ -356,6 +358,8 @@ def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
         of = types.qualified(value.type, value.const, value.space)
         if isinstance(node.operand, ir.Field):
             return types.qualified(value.type, False, value.space)
+        if value.temporary and value.cell.name and isinstance(node.operand, ir.Call):  # a moved variable
+            return types.reference(of, True)
         return of if value.temporary or isinstance(node.operand, ir.Name) else types.reference(of)
     term = rvalue(ev, value)
     if (term.type is types.UNKNOWN or term.type.flags & DEPENDENT) and _mentions_pattern(ev, node.operand, scope):
@@ -413,6 +417,7 @@ def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
     of = types.bare(value if isinstance(value, Type) and not isinstance(value, Constant) else value.type)
     if of is types.VOID:
         raise IllFormedError("sizeof(void)")
+    validity.require_complete(ev, of)
     size, alignment, _ = sizes.measure(ev, of)
     if size is None:
         return Term(

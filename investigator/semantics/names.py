@@ -32,6 +32,8 @@ from investigator.semantics.values import Cell, Place, unknown
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 
+_LIFETIME = (ir.CONSTRUCTOR, ir.DESTRUCTOR)  # in which a virtual call stays in the class
+
 
 def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool = False) -> Any:
     """What a name denotes, before its template arguments are applied."""
@@ -159,7 +161,8 @@ def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place
         if not found.functions or found.functions[0].owner is None:
             return Callee(found, args, None, is_unqualified)
         if this is not None and this.cell.type is not this.type and node.scope is None and found.is_virtual:
-            found = _overriders(ev, found, this.cell.type)
+            is_whole = ev.frame.function is None or ev.frame.function.declaration.name not in _LIFETIME
+            found = _overriders(ev, found, this.cell.type) if is_whole else found
         return Callee(found, args, this)
     if args is not None:
         return templates.apply(ev, found, args, node.site)
@@ -179,6 +182,9 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
         access(ev, cell, site)
+    elif fields and info.owner is not None and info.owner.is_union:
+        for other in [other for other in fields.values() if other is not cell]:
+            memory.scramble(ev, other, "it shares a union's storage", site)
     if type(info.type) is types.Reference:
         return Place(of, cell, const, space)
     return Place(of, cell, const or this.const, space, this.temporary)

@@ -15,6 +15,7 @@ from investigator.semantics import (
     overloads,
     selection,
     types,
+    validity,
 )
 from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Overloads, Scope
 from investigator.semantics.state import Evaluator, Frame, IllFormedError
@@ -101,7 +102,7 @@ def initialize(ev: Evaluator, of: Type, value: Any, site: Site) -> Cell:
     if type(value) is Braced:
         return construct(ev, of, value.items, value.site, value)
     if type(of) in _COMPOUND:
-        return _copied(ev, of, value, site, False) or _constructed(ev, of, [value], site, None)
+        return _copied(ev, of, value, site, False) or _constructed(ev, of, [value], site, None, True)
     return Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, "", site)
 
 
@@ -117,7 +118,9 @@ def construct(ev: Evaluator, of: Type, args: list[Any] | None, site: Site, brace
     return initialize(ev, of, args[0], site)
 
 
-def _constructed(ev: Evaluator, of: Any, args: list[Any] | None, site: Site, braces: Braced | None) -> Cell:
+def _constructed(
+    ev: Evaluator, of: Any, args: list[Any] | None, site: Site, braces: Braced | None, is_implicit: bool = False
+) -> Cell:
     """A new array, object or outside object that is no copy."""
     cell = Cell(of, Term("uninitialized" if args is None else "zero", of), ev.guard, ev.loop, "", site)
     if type(of) is types.Array:
@@ -131,8 +134,11 @@ def _constructed(ev: Evaluator, of: Any, args: list[Any] | None, site: Site, bra
             ev.observer.built(of, site)
         if (ev.constant or not of.template.is_api) and _is_modelled(ev, of):
             if of.template.is_api or not (ev.unevaluated or (ev.summarizing and not of.is_tuple)):
-                construct_in(ev, cell, of, args, site, braces)
-            elif args:
+                construct_in(ev, cell, of, args, site, braces, is_implicit)
+                return cell
+            if args is not None and validity.is_probing(ev):
+                validity.require_constructible(ev, cell, of, args, site, braces)
+            if args:
                 cell.value = _made(ev, of, args, site)
             return cell
     if args is not None:
@@ -176,7 +182,8 @@ def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) ->
                 return None
         elif is_braced or not (source.is_vague or of.is_vague):
             return None
-    if isinstance(of, Class) and not getattr(value, "temporary", True) and copies_itself(ev, of, ir.CONSTRUCTOR):
+    is_named = isinstance(value, Place) and (not value.temporary or bool(value.cell.name))
+    if isinstance(of, Class) and is_named and copies_itself(ev, of, ir.CONSTRUCTOR):
         return None
     if isinstance(value, Term):
         return memory.new_cell(ev, of, value, "", site)
@@ -204,7 +211,13 @@ def _copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
 
 
 def construct_in(
-    ev: Evaluator, cell: Cell, cls: Class, args: list[Any] | None, site: Site, braces: Braced | None = None
+    ev: Evaluator,
+    cell: Cell,
+    cls: Class,
+    args: list[Any] | None,
+    site: Site,
+    braces: Braced | None = None,
+    is_implicit: bool = False,
 ) -> None:
     """Initialize the part of `cell` that is a `cls`: all of it, or a base."""
     ev.step()
@@ -217,7 +230,7 @@ def construct_in(
                 "unknown", cls, tuple(expressions.rvalue(ev, i) for i in items.items), "fields that could not be read"
             )
             return
-        used = _fill(ev, cell, cls, items, 0) if args is not None else 0
+        used = fill(ev, cell, cls, items, 0) if args is not None else 0
         if used < len(items.items):
             ev.trouble(f"too many initializers for {cls.template.qualified_name}", items.site, "too-many-initializers")
         return
@@ -231,10 +244,12 @@ def construct_in(
         return
     if not args and any(f.declaration.lower_body and not f.declaration.parameters for f in found.functions):
         cell.value = Term("uninitialized", cls)
+    if is_implicit:
+        found = found.implicit
     calls.call_overloads(ev, Callee(found, None, Place(cls, cell)), args or [], site)
 
 
-def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int:
+def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int:
     """Aggregate initialization from `braces.items[start:]`, with brace elision. Returns the next item's index."""
     slots: list[FieldInfo | Type] = []
     if isinstance(of, Class):
@@ -250,7 +265,7 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
         is_given = at < len(braces.items) and (wanted is None or (isinstance(slot, FieldInfo) and slot.key == wanted))
         if not isinstance(slot, FieldInfo):
             if is_given and _elides(ev, slot, braces.items[at]):
-                at = _fill(ev, cell, slot, braces, at)
+                at = fill(ev, cell, slot, braces, at)
                 continue
             value = braces.items[at] if is_given else Braced([], [], None, braces.site)
             _adopt(cell, initialize(ev, slot, value, braces.site))
@@ -258,7 +273,7 @@ def _fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> in
             _default_field(ev, Place(of, cell), slot, braces.site, is_zeroed=True)
         elif _elides(ev, types.bare(slot.type), braces.items[at]):
             inner = memory.field(ev, cell, slot.key, slot.type)
-            at = _fill(ev, inner, inner.type, braces, at)
+            at = fill(ev, inner, inner.type, braces, at)
             continue
         else:
             _set_field(ev, cell, slot, bind(ev, slot.type, braces.items[at], braces.sites[at]).cell)
@@ -297,22 +312,36 @@ def _fill_array(
     ev: Evaluator, cell: Cell, of: types.Array, args: list[Any] | None, site: Site, braces: Braced | None
 ) -> None:
     if braces is not None and braces.items:
-        if _fill(ev, cell, of, braces, 0) < len(braces.items):
+        if fill(ev, cell, of, braces, 0) < len(braces.items):
             ev.trouble(f"too many initializers for {types.show(of)}", site, "too-many-initializers")
         if of.length is None:
             cell.type = types.array(of.of, types.constant(len(cell.fields or ()), types.SIZE))
     elif args:
         cell.value = expressions.rvalue(ev, args[0])
     element = types.bare(of.of)
-    if isinstance(element, Class) and not element.template.is_api and (of.count or 0) <= MAX_CONSTRUCTED_ELEMENTS:
-        for key in (f"[{index}]" for index in range(of.count or 0)):
-            if key not in (cell.fields or ()):
-                _set_field(
-                    ev,
-                    cell,
-                    FieldInfo(key, element, None, None, element),
-                    construct(ev, element, None if args is None else [], site),
-                )
+    if isinstance(element, Class) and not element.template.is_api:
+        _construct_rest(ev, cell, of.count or 0, element, None if args is None else [], site)
+
+
+def _construct_rest(ev: Evaluator, array: Cell, count: int, of: Class, args: list[Any] | None, site: Site) -> None:
+    """Build the elements that no initializer was given for. In a long array, one stands for all."""
+    listed = range(min(count, memory.MAX_LISTED_ELEMENTS + 1))
+    keys = [key for key in map(memory.element_key, listed) if key not in (array.fields or ())]
+    model = construct(ev, of, args, site) if keys and count > MAX_CONSTRUCTED_ELEMENTS else None
+    if model is not None and _is_blank(model):
+        return
+    if count > memory.MAX_LISTED_ELEMENTS:
+        array.value = Term("unknown", array.type, (), "the default values of a long array")
+        return
+    for key in keys:
+        part = construct(ev, of, args, site) if model is None else memory.copy(ev, model, of)
+        _set_field(ev, array, FieldInfo(key, of, None, None, of), part)
+
+
+def _is_blank(cell: Cell) -> bool:
+    if cell.fields:
+        return all(map(_is_blank, cell.fields.values()))
+    return cell.value.op in ("zero", "uninitialized") or cell.value.const == 0
 
 
 def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_zeroed: bool) -> None:

@@ -15,6 +15,7 @@ from investigator.semantics import (
     objects,
     traits,
     types,
+    validity,
     windows,
 )
 from investigator.semantics.scopes import Callee, Scope
@@ -111,6 +112,7 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
         if result is not None:
             return result
         a, b = objects.to_scalar(ev, left, site), objects.to_scalar(ev, right, site)
+        validity.require_operands(ev, op, site, a.type, b.type)
         term = _arithmetic(ev, op, a, b, site)
         if is_static and term.const is not None and op not in COMPARISONS:
             constant = traits.standard(ev, "std", "integral_constant").instance(
@@ -118,6 +120,8 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
             )
             return Term("zero", constant)
         return term
+    if ev.unevaluated:
+        validity.require_operands(ev, op, site, a.type, b.type)
     return _arithmetic(ev, op, a, b, site)
 
 
@@ -185,6 +189,7 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
         )
         if result is not None:
             return result
+        validity.require_operands(ev, op, site, value.type)
     if op == "*":
         return dereference(ev, expressions.rvalue(ev, value), None, site)
     term = objects.to_scalar(ev, value, site)
@@ -212,6 +217,8 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
         result = calls.call_operator(ev, f"{node.op}=", [target, value], site)
         if result is not None:
             return result
+    if ev.unevaluated and not node.op:
+        validity.require_assignable(ev, target, value, site)
     if node.op:
         value = binary(ev, node.op, target, value, site)
         if type(node.target) is ir.Index:
@@ -293,7 +300,9 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
         place = expressions.as_place(ev, value)
         return Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space, to.rvalue)
     if type(of) is Class:
-        return Place(of, objects.initialize(ev, of, value, site), False, "", True)
+        return Place(of, objects.construct(ev, of, [value], site), False, "", True)
+    if ev.unevaluated and type(of) is Basic:
+        validity.require_operands(ev, "a cast", site, getattr(value, "type", types.UNKNOWN))
     return objects.convert(ev, value, of, site)
 
 
@@ -419,6 +428,7 @@ def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) 
     if type(of) is types.Array and type(base) is Place:
         return _element(ev, base, position, node.site, is_target)
     if isinstance(of, Opaque | Class) and of is not types.UNKNOWN:
+        validity.require_operands(ev, "[]", node.site, of)
         return Term("load", of if types.is_view(of) else types.UNKNOWN, (expressions.rvalue(ev, base), position))
     return dereference(ev, expressions.rvalue(ev, base), position, node.site, is_target)
 

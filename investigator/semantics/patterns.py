@@ -12,7 +12,7 @@ from typing import Any
 from investigator.semantics import classes, comparison, expressions, selection, templates, types
 from investigator.semantics.scopes import Declared, Scope
 from investigator.semantics.state import DOUBT, Evaluator, IllFormedError
-from investigator.semantics.types import DEPENDENT, Class, Expansion, Opaque, Pack, Type, Variable
+from investigator.semantics.types import DEPENDENT, Class, Constant, Expansion, Opaque, Pack, Type, Variable
 from investigator.syntax import ir
 
 Deduced = dict[Variable, Any]
@@ -36,9 +36,16 @@ def variables_in(pattern: Type) -> list[Variable]:
     return [found for part in types.parts_of(pattern) if part.flags & DEPENDENT for found in variables_in(part)]
 
 
+def _differ_in_type(a: Constant, b: Constant) -> bool:
+    """`1` and `1u` are different arguments for an `auto` parameter. Any other parameter has converted both."""
+    return a.type is not b.type and type(a.type) is types.Basic and type(b.type) is types.Basic
+
+
 def unify(ev: Evaluator, pattern: Type, argument: Type, deduced: Deduced) -> bool | None:
     """Extend `deduced` so that the pattern equals the argument. None: an undecided part may or may not match."""
     if not pattern.flags & DEPENDENT:
+        if type(pattern) is Constant and type(argument) is Constant and _differ_in_type(pattern, argument):
+            return False
         return comparison.same(ev, pattern, argument)
     if isinstance(pattern, Variable):
         known = deduced.get(pattern)

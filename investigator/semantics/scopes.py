@@ -188,6 +188,12 @@ class Overloads:
         return all(function.is_api for function in self.functions)
 
     @cached_property
+    def implicit(self) -> Overloads:
+        """Of constructors, those that may convert a value unasked."""
+        kept = [function for function in self.functions if "explicit" not in function.marks]
+        return self if len(kept) in (0, len(self.functions)) else Overloads(self.name, kept, self.builtin, self.unread)
+
+    @cached_property
     def is_virtual(self) -> bool:
         return any("virtual" in function.marks or "override" in function.marks for function in self.functions)
 

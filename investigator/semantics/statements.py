@@ -160,7 +160,10 @@ def _declared_type(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any, a
     if expressions.has_placeholder(node.type):
         value = value or (args[0] if args else unknown(node.name))
         value = value.items[0] if type(value) is Braced and len(value.items) == 1 else value
-        declared = deduce_placeholder(ev, node.type, value, scope)
+        keeps_reference = getattr(node.type, "is_decltype", False) and not isinstance(node.init, ir.Name | ir.Field)
+        is_lvalue = type(value) is Place and not value.temporary
+        written = ir.Reference(node.type, False) if keeps_reference and is_lvalue else node.type
+        declared = deduce_placeholder(ev, written, value, scope)
     else:
         declared = expressions.evaluate_type(ev, node.type, scope)
         if type(named := declared.split[0]) is Template:
@@ -203,6 +206,13 @@ def _misread_conjunction(ev: Evaluator, node: ir.Variable, scope: Scope) -> ir.N
         return None
     callee = ir.Name(node.name, node.site, node.pattern, node.qualifier)
     return ir.Binary("&&", first, ir.Call(callee, node.arguments or [], node.site), node.site)
+
+
+def _temporary(ev: Evaluator, node: ir.Braces, scope: Scope) -> None:
+    """`Guard{x};` is destroyed at once."""
+    made = HANDLERS[ir.Braces](ev, node, scope)
+    if type(made) is Place and type(made.type) is Class and objects.needs_destruction(ev, made.type):
+        objects.destroy(ev, made, node.site)
 
 
 def _bind_parts(ev: Evaluator, node: ir.Variable, bindings: list[str], place: Place, scope: Scope) -> None:
@@ -437,6 +447,7 @@ def _try(ev: Evaluator, node: ir.Try, scope: Scope) -> Flow:
 _STATEMENTS: dict[type, Callable[[Evaluator, Any, Scope], Any]] = {
     ir.Block: _run,
     ir.Variable: _declare_variable,
+    ir.Braces: _temporary,
     ir.If: _if,
     ir.Loop: _loop,
     ir.RangeLoop: _range_loop,

@@ -49,6 +49,12 @@ def _trait(compute: Callable[..., Type]) -> None:
     TRAITS[name] = Trait(name, compute, compute)
 
 
+def _is_same(ev: Evaluator, a: Type, b: Type) -> bool | None:
+    """Function types are not told apart."""
+    is_function = a is b and types.FUNCTION in (a, getattr(a, "to", None))
+    return None if is_function else comparison.same(ev, a, b)
+
+
 def _is_base_of(ev: Evaluator, base: Type, derived: Type) -> bool | None:
     base, derived = types.bare(base), types.bare(derived)
     if not isinstance(derived, Class):
@@ -96,7 +102,7 @@ def _without_reference(of: Type) -> Type:
     return of.to if isinstance(of, types.Reference) else of
 
 
-_predicate("is_same", lambda ev, a, b: comparison.same(ev, a, b))
+_predicate("is_same", _is_same)
 _predicate("is_one_of", lambda ev, of, *others: comparison.any_of(comparison.same(ev, of, other) for other in others))
 _predicate("is_base_of", _is_base_of)
 _predicate("is_empty", _is_empty)

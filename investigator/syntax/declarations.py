@@ -303,6 +303,8 @@ class Lowering(StatementLowering):
                 invented = ir.TemplateParameter(f"(auto {number})", "type", parameter.is_pack, None, None)
                 function.template = [*(function.template or ()), invented]
         captures = field(node, "captures")
+        if "*this" in "".join(text_of(captures).split()):
+            raise LoweringError("a copy of *this")
         variables = []
         for capture in captures.named_children:
             is_reference = text_of(capture).startswith("&") or getattr(capture.prev_sibling, "type", "") == "&"

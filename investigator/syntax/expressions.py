@@ -202,6 +202,8 @@ class ExpressionLowering(ABC):
 
     def _decltype(self, node: Node) -> ir.Node:
         inner = node.named_children[0]
+        if inner.type == "parenthesized_expression":  # the type of the expression, not of what it names
+            return ir.Decltype(ir.Binary(",", ir.Literal(0, "int"), self.lower(inner), self.site(node)))
         return ir.Auto(True) if inner.type == "auto" else ir.Decltype(self.lower(inner))
 
     def _dependent_type(self, node: Node) -> ir.Node:

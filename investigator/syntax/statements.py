@@ -80,7 +80,10 @@ class StatementLowering(ExpressionLowering):
                     self.block(field(c, "body")) for c in node.children if c.type == "catch_clause"
                 ]
                 return [ir.Try(self.block(field(node, "body")), handlers, self.site(node))]
-            case "labeled_statement" | "attributed_statement":
+            case "labeled_statement":  # a jump may have skipped or repeated any write of the block
+                skipped = ir.Unparsed("", self.site(node), text_of(node.parent or node))
+                return [skipped, *self.statement(node.named_children[-1])]
+            case "attributed_statement":
                 return self.statement(node.named_children[-1])
             case "goto_statement" | "case_statement":  # a label below its switch's own level
                 raise LoweringError(node.type)

@@ -70,6 +70,8 @@ namespace std {
 void get(); void make_tuple(); void move(); void forward(); void declval(); void min(); void max(); void memcpy();
 template <class... Ts> struct tuple {};
 template <class... Ts> tuple<Ts&...> tie(Ts&... items) { return {items...}; }
+template <class... Ts> tuple<Ts&&...> forward_as_tuple(Ts&&... items) { return {items...}; }
+template <class T, class U> T exchange(T& held, U given) { T old = held; held = given; return old; }
 template <class T> void swap(T& a, T& b) { T held = a; a = b; b = held; }
 template <class A, class B> struct pair { A first; B second; };
 template <class T, T V> struct integral_constant {
