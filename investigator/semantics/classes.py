@@ -196,8 +196,9 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
     is_known = is_aggregate = True
     for base in bases(ev, cls):
         inherited = layout(ev, base) if isinstance(base, Class) else None
-        # Namesakes in two bases would share one cell.
-        is_known = is_known and inherited is not None and inherited.is_known and not by_key.keys() & inherited.by_key
+        is_known = is_known and inherited is not None and inherited.is_known
+        if inherited and by_key.keys() & inherited.by_key and not cls.template.is_api:
+            is_known = False  # namesakes in two bases would share one cell; the API's objects have no cells
         by_key.update(inherited.by_key if inherited else {})
     own = []
     is_plain = _are_slight(ev.notes, cls)
