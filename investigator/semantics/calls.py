@@ -75,6 +75,9 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
         return call_overloads(ev, callee, args, node.site, named, is_target)
     if ev.constant and _is_surely_a_type(callee) and any(map(_is_surely_a_type, args)):
         return types.FUNCTION  # `R(A, B)` is a type
+    if callee is types.FUNCTION and type(named) is ir.Call and len(named.args) == len(args) == 1:  # `(A)(B)(x)`
+        inner = ir.Cast(named.args[0], node.args[0], node.site)
+        return expressions.evaluate(ev, ir.Cast(named.callee, inner, node.site), scope)
     return call_value(ev, callee, args, node.site)
 
 

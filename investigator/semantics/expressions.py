@@ -414,6 +414,8 @@ def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
             return number(len(pack.items), types.SIZE)
         return ev.opaque("sizeof...({})", pack.items[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
     value = unevaluated(ev, node.operand, scope)
+    if not isinstance(value, Type | Term | Place):
+        raise IllFormedError(f"{node.kind} needs a type or an object")
     of = types.bare(value if isinstance(value, Type) and not isinstance(value, Constant) else value.type)
     if of is types.VOID:
         raise IllFormedError("sizeof(void)")

@@ -208,6 +208,8 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
             value = operators.arrow(ev, value, member.site)
         this = value if type(value) is Place else expressions.as_place(ev, value)
     of = this.type
+    if type(member.scope) is ir.GlobalScope:
+        raise IllFormedError(f"::{member.name} is no member", member.site, "no-member")
     if member.scope is not None:
         of = types.bare(expressions.evaluate_type(ev, member.scope, scope))
     if ev.substituting:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from investigator.findings import Site
@@ -254,8 +255,8 @@ def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
     if condition.const is None:
         ev.observer.branched(condition, site)
     elif ev.constant:
-        _substitute_only(ev, node.otherwise if condition.const else node.then, scope)
-        return expressions.evaluate(ev, node.then if condition.const else node.otherwise, scope)
+        arms = (node.then, node.otherwise) if condition.const else (node.otherwise, node.then)
+        return _constant_choice(ev, *arms, scope, site)
     (then, first), writes = memory.under(ev, condition, site, False, _arm, node.then, scope)
     (otherwise, second), other_writes = memory.under(ev, negated(condition), site, False, _arm, node.otherwise, scope)
     if writes or other_writes:
@@ -268,6 +269,19 @@ def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
         return value
     cell = windows.either(ev, condition, first.cell, second.cell, True, memory.new_cell(ev, first.type, value))
     return Place(first.type, cell, False, first.space)
+
+
+def _constant_choice(ev: Evaluator, taken: ir.Node, other: ir.Node, scope: Scope, site: Site) -> Any:
+    """The arm that is taken, in the type that both arms share."""
+    skipped = _substitute_only(ev, other, scope)
+    chosen = expressions.evaluate(ev, taken, scope)
+    if skipped is None and type(getattr(chosen, "type", None)) is Basic:
+        with suppress(IllFormedError):
+            skipped = expressions.unevaluated(ev, other, scope)
+    kinds = [getattr(side, "type", None) for side in (chosen, skipped)]
+    if kinds[0] is not kinds[1] and all(type(of) is Basic and of.kind != "void" for of in kinds):
+        return objects.convert(ev, chosen, types.common(chosen.type, skipped.type), site)
+    return chosen
 
 
 def _arm(ev: Evaluator, node: ir.Node, scope: Scope) -> tuple[Any, Place | None]:

@@ -62,10 +62,9 @@ def choose(ev: Evaluator, template: Template, args: tuple[Type, ...], cls: Class
     best = [m for m in alive if not any(c is not m and _beats(ev, template, c.declared, m.declared) for c in certain)]
     undecided = next((m for m in best if m.fits is None), None)
     if undecided is not None:
-        cause = args[undecided.argument] if args[undecided.argument].flags & types.VAGUE else undecided.cause
-        why = types.why_undecided(
-            cause if isinstance(cause, Type) and cause.flags & types.OPAQUE else args[undecided.argument]
-        )
+        given = args[undecided.argument] if undecided.argument < len(args) else types.UNKNOWN
+        cause = given if given.flags & types.VAGUE else undecided.cause
+        why = types.why_undecided(cause if isinstance(cause, Type) and cause.flags & types.OPAQUE else given)
         return Selection(None, outer, "unknown", f"the choice of {template.name} is undecided: {why}", matches, best)
     if len(best) > 1:
         reason = f"{len(best)} specializations of {template.name} match, and none is more specialized"

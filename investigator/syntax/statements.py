@@ -87,7 +87,10 @@ class StatementLowering(ExpressionLowering):
                 return self.statement(node.named_children[-1])
             case "goto_statement" | "case_statement":  # a label below its switch's own level
                 raise LoweringError(node.type)
-        return [*self.declaration(node, is_local=True)]
+        declared = self.declaration(node, is_local=True)
+        if any(isinstance(item, ir.Namespace | ir.ExplicitInstantiation) for item in declared):
+            raise LoweringError(node.type)  # neither may stand in a function
+        return [*declared]
 
     def _case(self, node: Node) -> tuple[ir.Node | None, list[ir.Node]]:
         label = self.optional(node, "value")

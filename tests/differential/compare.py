@@ -5,8 +5,6 @@
 g++ answers a whole batch in one call, through its messages about the undefined template `Show<value>`.
 """
 
-import argparse
-import os
 import re
 import subprocess
 import sys
@@ -22,6 +20,7 @@ if __name__ == "__main__":
 from cpp import survey_of
 
 from differential.aggregates import SOURCES
+from differential.command import run
 from differential.programs import write_program
 
 BATCH = 100
@@ -170,20 +169,6 @@ def compare(count, first_seed, keep=None):
     return tally, disagreements
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--programs", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--keep", type=Path, help="a folder for the programs with a disagreement or an unknown")
-    options = parser.parse_args()
-    if options.keep:
-        options.keep.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(INVESTIGATOR_RAISE="1", XDG_CACHE_HOME=cache)
-        tally, disagreements = compare(options.programs, options.seed, options.keep)
-    print(*disagreements, ", ".join(f"{name}: {count}" for name, count in tally.items()), sep="\n")
-    return int(bool(disagreements) or tally["with an unknown"] >= 0.02 * tally["valid"])
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    tally, disagreements = run(compare, __doc__, "programs", 2000)
+    sys.exit(bool(disagreements) or tally["with an unknown"] >= 0.02 * tally["valid"])

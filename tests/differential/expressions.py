@@ -1,10 +1,8 @@
 """Evaluate generated expressions that mix comparisons, casts and templates, and compare with g++.
 
-python tests/differential/expressions.py [--expressions 20000] [--seed 1]
+python tests/differential/expressions.py [--expressions 20000] [--seed 1] [--keep DIR]
 """
 
-import argparse
-import os
 import random
 import subprocess
 import sys
@@ -16,6 +14,8 @@ if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).parents[1])
 
 from cpp import survey_of
+
+from differential.command import run
 
 PER_FILE = 20
 PRELUDE = """
@@ -66,7 +66,7 @@ def run_compiled(texts, folder):
     return subprocess.run([folder / "main"], capture_output=True, text=True, check=True).stdout.split()
 
 
-def compare(count, seed):
+def compare(count, seed, keep=None):
     """A tally of the expressions, and a line for each that is wrong."""
     chance = random.Random(seed)
     texts = [expression(chance, chance.choice([1, 1, 2])) for _ in range(count)]
@@ -87,20 +87,10 @@ def compare(count, seed):
         verdict = "right" if said == [value] else "unknown" if is_open else "wrong"
         tally[verdict] += 1
         faults += [f"{text} is {value}, not {said}"] * (verdict == "wrong")
+        if keep and verdict == "wrong":
+            (keep / f"s{seed}_{index}.cpp").write_text(PRELUDE + entries[index])
     return tally, faults
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--expressions", type=int, default=20_000)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(INVESTIGATOR_RAISE="1", XDG_CACHE_HOME=cache)
-        tally, faults = compare(options.expressions, options.seed)
-    print(*faults, ", ".join(f"{name}: {count}" for name, count in tally.items()), sep="\n")
-    return int(bool(faults))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(bool(run(compare, __doc__, "expressions", 20_000)[1]))

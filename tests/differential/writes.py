@@ -6,8 +6,6 @@ Each program runs on many inputs. An input that changes a leaf must be among the
 leaf that is said to be constant must have that value, unless the product says that it lost the value.
 """
 
-import argparse
-import os
 import random
 import re
 import subprocess
@@ -20,6 +18,8 @@ if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).parents[1])
 
 from cpp import survey_of
+
+from differential.command import run
 
 BATCH = 100
 INPUTS = 5
@@ -212,20 +212,5 @@ def compare(count, seed, keep=None):
     return tally, faults
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--programs", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--keep", type=Path, help="a folder for the programs with a wrong leaf")
-    options = parser.parse_args()
-    if options.keep:
-        options.keep.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(INVESTIGATOR_RAISE="1", XDG_CACHE_HOME=cache)
-        tally, faults = compare(options.programs, options.seed, options.keep)
-    print(*faults, ", ".join(f"{name}: {count}" for name, count in tally.items()), sep="\n")
-    return int(bool(faults))
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(bool(run(compare, __doc__, "programs", 2000)[1]))
