@@ -7,6 +7,7 @@ slot. Invariant: a member is `resolved` only when its definition is the one that
 from dataclasses import dataclass, field
 
 from investigator.facts.choices import choice_of, head_of
+from investigator.facts.context import in_checkout
 from investigator.findings import Gap, Limit, Member, MemberStatus, Role, Site, Unread
 from investigator.semantics import classes, selection, types
 from investigator.semantics.state import Assertion, Evaluator, IllFormedError
@@ -200,8 +201,9 @@ class MemberFinder:
         else:
             schedule = self._schedule_type(of) if role == POLICY else ""
             declaration = chosen.declaration
+            site = declaration.site if in_checkout(declaration.site) else used_at
             self.result.members.append(
-                Member(role, "resolved", name, head_of(declaration), declaration.site, "", used_at, schedule, choices)
+                Member(role, "resolved", name, head_of(declaration), site, "", used_at, schedule, choices)
             )
             self.result.classes.append((role, of))
             return
@@ -337,7 +339,7 @@ class MemberFinder:
                     "resolved",
                     run.params.template.qualified_name,
                     declaration.name,
-                    declaration.site,
+                    declaration.site if in_checkout(declaration.site) else kernel_site,  # a tuple is the SDK's
                     "",
                     used_at,
                 )
