@@ -362,11 +362,17 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     seen = [_pointee(ev, place, pointer, offset, site, is_target and len(places) == 1) for place in places if is_plain]
     found = [place for place in seen if place is not None]
     if len(found) < len(places):
+        if not is_target and any(_holds_leaves(place.cell) for place in places):
+            ev.trouble("Params are read through a pointer that was not followed", site)
         return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
     result = found[0]
     for other in found[1:]:
         result = expressions.as_place(ev, memory.merged(ev, unknown("which pointer", types.BOOL), result, other))
     return result
+
+
+def _holds_leaves(cell: Cell) -> bool:
+    return bool(cell.leaves) or any(map(_holds_leaves, (cell.fields or {}).values()))
 
 
 def _pointee(ev: Evaluator, place: Place, pointer: Term, offset: Term | None, site: Site, is_target: bool) -> Any:

@@ -409,12 +409,17 @@ class ExpressionLowering(ABC):
         """The object is built, but what the pointer leads to is not followed."""
         site, of, given = self.site(node), self.lower(field(node, "type")), node.child_by_field_name("arguments")
         operands = [self.lower(part) for part in node.children_by_field_name("placement")]
-        if node.child_by_field_name("declarator") is not None:
-            return ir.Unmodelled("new", operands, site)
+        if (extent := node.child_by_field_name("declarator")) is not None:
+            return ir.Unmodelled("new", [*operands, self.lower(field(extent, "length"))], site)
         args = [] if given is None else self.lower_all(given)
         is_braced = given is not None and given.type == "initializer_list"
         made = ir.Braces(of, args, site) if is_braced else ir.Call(of, args, site)
         return ir.Cast(ir.Pointer(of), ir.Unmodelled("new", [*operands, made], site), site)
+
+    def _gnu_asm_expression(self, node: Node) -> ir.Node:
+        if any(part.named_child_count for part in node.named_children if part.type.endswith("operand_list")):
+            raise LoweringError(node.type)  # what it reads and writes is not followed
+        return ir.Unmodelled("gnu_asm", [], self.site(node))
 
     def _compound_statement(self, node: Node) -> ir.Node:
         raise LoweringError(node.type)  # GNU's `({ ... })`
