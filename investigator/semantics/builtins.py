@@ -108,8 +108,8 @@ def _extreme(ev: Evaluator, use: Use) -> Any:
     name = use.callee.overloads.name
     a, b = (objects.to_scalar(ev, argument, use.site) for argument in use.args)
     of = types.bare(use.callee.template_args[0]) if use.callee.template_args else types.common(a.type, b.type)
-    x, y = (objects.convert(ev, term, of, use.site).const for term in (a, b))
     if a.const is not None and b.const is not None:
+        x, y = (objects.convert(ev, term, of, use.site).const for term in (a, b))
         values = (a.const if x is None else x, b.const if y is None else y)
         return number((min if name == "min" else max)(values), of)
     return Term("call", of, (a, b), CallInfo(name, use.site))

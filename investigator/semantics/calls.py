@@ -339,7 +339,7 @@ def _may_write(ev: Evaluator, call: Term, args: list[Any]) -> None:
             if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and is_unset):
                 memory.store(ev, place.cell, Term("call", place.type, call.args, info), info.site)
         elif operand.op == "address" or ((is_unset or type(place.type) is Class) and _looks_like_an_output(place)):
-            whole = (operand.op == "address" and place.within) or place.cell
+            whole = place.reach if operand.op == "address" else place.cell
             memory.scramble(ev, whole, f"{info.name.lstrip('.')} may write it", info.site)
 
 

@@ -154,9 +154,7 @@ def _forget_writes(ev: Evaluator, instance: FunctionInstance, this: Place | None
             continue
         held = wanted.to if type(wanted) is types.Pointer and place is not value else wanted
         if (held is not wanted or (type(wanted) is types.Reference and not wanted.rvalue)) and not held.split[1]:
-            memory.scramble(
-                ev, (place is not value and place.within) or place.cell, f"{instance.name} may write it", site
-            )
+            memory.scramble(ev, place.cell if place is value else place.reach, f"{instance.name} may write it", site)
 
 
 def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site) -> Any:

@@ -328,7 +328,7 @@ def _construct_rest(ev: Evaluator, array: Cell, count: int, of: Class, args: lis
     listed = range(min(count, memory.MAX_LISTED_ELEMENTS + 1))
     keys = [key for key in map(memory.element_key, listed) if key not in (array.fields or ())]
     model = construct(ev, of, args, site) if keys and count > MAX_CONSTRUCTED_ELEMENTS else None
-    if model is not None and _is_blank(model):
+    if model is not None and _holds_no_values(model):
         return
     if count > memory.MAX_LISTED_ELEMENTS:
         array.value = Term("unknown", array.type, (), "the default values of a long array")
@@ -338,9 +338,9 @@ def _construct_rest(ev: Evaluator, array: Cell, count: int, of: Class, args: lis
         _set_field(ev, array, FieldInfo(key, of, None, None, of), part)
 
 
-def _is_blank(cell: Cell) -> bool:
+def _holds_no_values(cell: Cell) -> bool:
     if cell.fields:
-        return all(map(_is_blank, cell.fields.values()))
+        return all(map(_holds_no_values, cell.fields.values()))
     return cell.value.op in ("zero", "uninitialized") or cell.value.const == 0
 
 

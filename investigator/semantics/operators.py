@@ -339,7 +339,7 @@ def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
 
 
 def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
-    of, const, space = pointer.type.to.split if type(pointer.type) is types.Pointer else types.UNKNOWN.split
+    of, const, space = _pointee_type(pointer).split
     if pointer.op == "function":
         return pointer
     if isinstance(pointer.type, Basic | types.Enum | Class):
@@ -371,13 +371,17 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     return result
 
 
+def _pointee_type(pointer: Term) -> Type:
+    return pointer.type.to if type(pointer.type) is types.Pointer else types.UNKNOWN
+
+
 def _holds_leaves(cell: Cell) -> bool:
     return bool(cell.leaves) or any(map(_holds_leaves, (cell.fields or {}).values()))
 
 
 def _pointee(ev: Evaluator, place: Place, pointer: Term, offset: Term | None, site: Site, is_target: bool) -> Any:
     """What a pointer that was taken of `place` points to; None if that is not followed."""
-    of, const, space = pointer.type.to.split if type(pointer.type) is types.Pointer else types.UNKNOWN.split
+    of, const, space = _pointee_type(pointer).split
     if _is_punned(place.type, of):
         return None
     may_move = pointer.op == "carried"  # later in the loop
@@ -429,7 +433,7 @@ def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target:
     cell = windows.element(ev, array.cell, position, of, is_target)
     if not is_target:
         names.access(ev, cell, site)
-    return Place(of, cell, const or array.const, space, False, array.within or array.cell)
+    return Place(of, cell, const or array.const, space, False, array.reach)
 
 
 def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) -> Any:

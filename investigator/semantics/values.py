@@ -82,6 +82,11 @@ class Place(Struct, eq=False):
     temporary: bool = False
     within: Cell | None = None  # the array of which it is an element
 
+    @property
+    def reach(self) -> Cell:
+        """All that a pointer to it can lead to."""
+        return self.within or self.cell
+
 
 class Braced(Struct, eq=False):
     """A braced list that has no type yet."""

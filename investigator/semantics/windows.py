@@ -68,13 +68,13 @@ def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, si
     """What a pointer into these objects points to, where that is not followed."""
 
     def look() -> Cell:
-        held = (memory.load(ev, place.within or place.cell) for place in places)
+        held = (memory.load(ev, place.reach) for place in places)
         return memory.new_cell(ev, of, unknown("pointer arithmetic", of, (*held, pointer)), "", site)
 
     def write(path: Path, value: Term, _: Site | None) -> None:
         for place in places:
             reason = "it is written through a pointer that was not followed"
-            memory.scramble(ev, place.within or place.cell, reason, site, (value,))
+            memory.scramble(ev, place.reach, reason, site, (value,))
 
     return Window(ev, look, write).put_on(look())
 

@@ -54,7 +54,7 @@ class Sources:
         """Start on a job's file. Jobs come folder by folder, so the parses of the last folder's files are dropped."""
         last, self._folder = self._folder, posixpath.dirname(path)
         if last != self._folder:
-            for key in [key for key in self.parsed if key[0].rpartition("/")[0] == last and key[0] != PRELUDE_PATH]:
+            for key in [key for key in self.parsed if posixpath.dirname(key[0]) == last and key[0] != PRELUDE_PATH]:
                 del self.parsed[key]
 
     def lines_without_comments(self, path: str) -> list[str]:
