@@ -37,6 +37,11 @@ CREATE TABLE files ( -- Each source file that was read or cited.
     parsed_cleanly INTEGER  -- 1 with no syntax error, 0 with some, NULL when it was not parsed.
 ) WITHOUT ROWID;
 
+CREATE TABLE unreached_files ( -- Each C++ file that no translation unit includes, and that is not in the catalog.
+    path TEXT PRIMARY KEY, -- Path within the checkout.
+    digest TEXT NOT NULL   -- As in `files`.
+) WITHOUT ROWID;
+
 CREATE TABLE includes ( -- Each resolved #include.
     path TEXT NOT NULL REFERENCES files (path),    -- The including file.
     included TEXT NOT NULL REFERENCES files (path) -- The file that it names.

@@ -396,6 +396,7 @@ class Survey(Record, frozen=True):
     hidden: tuple[HiddenCode, ...]
     unread: tuple[Unread, ...]
     external_names: tuple[str, ...]
+    unreached_files: tuple[SourceFile, ...] = ()
 
 
 # Questions about code that is not evidence

@@ -1,6 +1,7 @@
 """A warm run gives a cold run's bytes, whatever happened to the checkout or to the cache."""
 
 import os
+import shutil
 
 import pytest
 from projects import demo_project, write
@@ -13,6 +14,8 @@ MATMUL = "examples/acl/matmul/matmul.cpp"
 TILING = "examples/acl/common/matmul_tiling.h"
 SCHEDULER = "include/blaze/gemm/block/block_scheduler_rows.h"
 KERNEL = "blaze/gemm/kernel/kernel_cube_only.h"
+OTHER = "examples/acl/other/other.cpp"
+PAGE = f"# Rows\n[source](../{SCHEDULER})\n## Params\n```\nstruct Params {{\n  float baseM;\n}};\n```\n"
 
 
 @pytest.fixture
@@ -53,6 +56,8 @@ CHANGES = {
     "deletion": lambda tree: (tree / SCHEDULER).unlink(),
     "rename": lambda tree: (tree / MATMUL).rename(tree / "examples/acl/matmul/other.cpp"),
     "shadow": lambda tree: write(tree / "examples/acl/matmul" / KERNEL, "\n" + (tree / "include" / KERNEL).read_text()),
+    "new unit": lambda tree: write(tree / OTHER, (tree / MATMUL).read_text()),
+    "page": lambda tree: write(tree / "docs/rows.md", PAGE),
     "unreadable": lambda tree: write(tree / SCHEDULER, "struct A {};".encode("utf-16")),
 }
 
@@ -80,6 +85,40 @@ def test_only_the_edited_example_is_read_again(root, jobs):
     CHANGES["example"](root / "ops-tensor")
     outputs(root)
     assert set(jobs) == {MATMUL}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_undoing_a_change_gives_the_first_answer(root, change):
+    before = outputs(root)
+    saved = shutil.copytree(root / "ops-tensor", root.parent / "saved")
+    CHANGES[change](root / "ops-tensor")
+    outputs(root)
+    shutil.rmtree(root / "ops-tensor")
+    saved.rename(root / "ops-tensor")
+    assert outputs(root, fresh=True) == before
+
+
+def test_a_pull_that_adds_files_reads_only_what_they_touch(root, jobs):
+    outputs(root)
+    jobs.clear()
+    CHANGES["new unit"](root / "ops-tensor")
+    write(root / "ops-tensor/docs/news.md", "# News\n")
+    write(root / "ops-tensor/include/blaze/unused.h", "struct Unused {};\n")
+    outputs(root)
+    assert set(jobs) == {OTHER}
+
+
+@pytest.mark.parametrize(
+    "asking", ['#if __has_include("extra.h")\n#error\n#endif', '#ifdef MORE\n#include "extra.h"\n#endif']
+)
+def test_a_header_that_was_only_asked_about_counts_once_it_exists(root, asking, monkeypatch):
+    example = root / "ops-tensor" / MATMUL
+    write(example, f"{example.read_text()}\n{asking}\n")
+    before = outputs(root)
+    write(example.parent / "extra.h", "template <> struct Block<int> {};\n")
+    warm = outputs(root)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(root.parent / "empty"))
+    assert warm == outputs(root) != before
 
 
 def test_a_deleted_output_is_written_again(root):

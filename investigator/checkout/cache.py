@@ -38,19 +38,11 @@ def _product_digest() -> bytes:
 
 
 class CacheEntry:
-    """One stored value for a checkout's listing. Any new file may shadow a header, so it changes the key."""
+    """One stored value. It is not saved if a file of the tree changed while it was worked out."""
 
     def __init__(self, tree: SourceTree, *key: object) -> None:
         self._tree = tree
-        pages = [(path, tree.digest(path)) for path in tree.with_suffix((".md",)) if path.startswith("docs/")]
-        listing = (
-            sorted(tree.files),
-            sorted(tree.folders),
-            sorted(tree.links.items()),
-            tree.skipped,
-            tree.absent_submodules,
-        )
-        digest = hashlib.blake2b(_product_digest() + ascii((key, listing, pages)).encode(), digest_size=20)
+        digest = hashlib.blake2b(_product_digest() + ascii(key).encode(), digest_size=20)
         self._file = user_cache_path("blaze-investigator") / digest.hexdigest()
 
     def load(self) -> Any:

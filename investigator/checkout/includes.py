@@ -21,6 +21,10 @@ class Absent(NamedTuple):
     is_library: bool = False  # it would be one of the library's own headers
 
 
+Question = tuple[str, str, bool, bool]  # the arguments of `find`
+Answers = dict[Question, str | Absent]
+
+
 class IncludeFinder:
     def __init__(self, tree: SourceTree, include_dirs: tuple[str, ...] = ()) -> None:
         self.tree = tree
@@ -35,13 +39,20 @@ class IncludeFinder:
         )
         for path in sorted({*tree.files, *tree.links, *linked}):
             self._by_name[posixpath.basename(path)].append(path)
-        self._found: dict[tuple[str, str, bool, bool], str | Absent] = {}
+        self._found: Answers = {}  # by the includer's folder
+        self._given: Answers = {}
 
     def find(self, includer: str, text: str, angled: bool, in_test: bool) -> str | Absent:
         key = (posixpath.dirname(includer), text.replace("\\", "/"), angled, in_test)
         if key not in self._found:
             self._found[key] = self._search(*key)
+        self._given[includer, text, angled, in_test] = self._found[key]
         return self._found[key]
+
+    def take_answers(self) -> Answers:
+        """What `find` has answered since this was last called."""
+        given, self._given = self._given, {}
+        return given
 
     @staticmethod
     def root_of(includer: str, text: str, found: str) -> str:

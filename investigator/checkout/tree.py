@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 
 from investigator.findings import Unread
@@ -42,6 +43,15 @@ class SourceTree:
 
     def with_suffix(self, suffixes: tuple[str, ...]) -> list[str]:
         return sorted(path for path in self.files if path.lower().endswith(suffixes))
+
+    @cached_property
+    def code(self) -> list[str]:
+        return self.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
+
+    @cached_property
+    def pages(self) -> list[str]:
+        """Of the library's manual."""
+        return [path for path in self.with_suffix((".md",)) if path.startswith("docs/")]
 
     def text(self, path: str) -> str:
         file = self.root / path

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from investigator.checkout.tree import file_digest
+from investigator.checkout.tree import SourceTree, file_digest
 from investigator.errors import InvestigatorError
 from investigator.resources import resource
 
@@ -61,12 +61,13 @@ def open_ledger(path: Path) -> sqlite3.Connection:
 
 
 def changed_files(connection: sqlite3.Connection, checkout: Path) -> list[str]:
-    """The files that the investigation read and that now differ or are gone. New files are not noticed."""
-    changed = []
-    for path, digest in connection.execute("SELECT path, digest FROM files ORDER BY path"):
-        if current_digest(checkout / path) != digest:
-            changed.append(path)
-    return changed
+    """The files of the investigation that now differ or are gone, and the C++ files that are new."""
+    tree, known = SourceTree(checkout), dict(connection.execute("SELECT path, digest FROM files"))
+    added: set[str] = set()
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'unreached_files'").fetchone():  # 0.1.0 wrote none
+        known.update(connection.execute("SELECT path, digest FROM unreached_files"))
+        added = set(tree.code) - known.keys()
+    return sorted(added.union(path for path, digest in known.items() if tree.digest(path) != digest))
 
 
 def current_digest(path: Path) -> str:

@@ -72,6 +72,7 @@ def write_evidence(connection: sqlite3.Connection, findings: Findings) -> None:
     tables: Tables = defaultdict(list)
     files, book = findings.survey.files, findings.book
     tables["files"] += [(file.path, file.digest, file.parsed_cleanly) for file in files]
+    tables["unreached_files"] += [(file.path, file.digest) for file in findings.survey.unreached_files]
     tables["includes"] += [(file.path, included) for file in files for included in file.includes]
     mentioned = {row.path for row in book.rows.values()}.union(*(file.includes for file in files))
     tables["files"] += [

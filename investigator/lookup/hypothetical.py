@@ -99,10 +99,10 @@ def _in_checkout(project: Project, typed: Path) -> str:
         raise InvestigatorError(
             "outside-checkout", f"{typed} lies outside the checkout. For your own files, use `investigate check`."
         )
-    from investigator.checkout.tree import HEADER_SUFFIXES, SOURCE_SUFFIXES, SourceTree
+    from investigator.checkout.tree import SourceTree
     from investigator.lookup.reader import nearest_names
 
-    known = SourceTree(checkout).with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
+    known = SourceTree(checkout).code
     ending = [path for path in known if f"/{path}".endswith(f"/{typed.as_posix()}")]
     if len(ending) == 1:
         return ending[0]

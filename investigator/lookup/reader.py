@@ -72,7 +72,7 @@ class Ledger:
         return [row[0] for row in self.rows(statement, **parameters)]
 
     def staleness(self) -> str | None:
-        """A notice when a file that the run read has changed or gone. A file added since is not noticed."""
+        """A notice when a source file has changed, gone or come."""
         if not self.project.checkout.is_dir():
             return f"There is no {CHECKOUT_NAME}/ in {self.project.root}, so the ledger may be out of date."
         try:

@@ -25,7 +25,7 @@ _INCLUDED_SOURCE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n]+\.(?:cpp|cc|cxx|as
 def survey(source_root: Path | SourceTree, build: Build, progress: Progress | None = None) -> Survey:
     sources = Sources(source_root, build)
     with evaluating():
-        cache = JobCache(sources.tree, build)
+        cache = JobCache(sources)
         with closing(Workers(sources)) as workers:
             results = _run_jobs(sources, workers, cache, progress)
         cache.save()
@@ -34,7 +34,7 @@ def survey(source_root: Path | SourceTree, build: Build, progress: Progress | No
 
 def _run_jobs(sources: Sources, workers: Workers, cache: JobCache, progress: Progress | None) -> list[Packed]:
     """Each source file and catalogued header; then each file with an entry that no source file reached."""
-    every = sources.tree.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
+    every = sources.tree.code
     included, with_entries = _scan(sources, every)
     roots = [path for path in every if path.lower().endswith(SOURCE_SUFFIXES) and path not in included]
     shares = [(0, 2), (1, 2)] if len(roots) <= FEW_UNITS else [(0, 1)]
@@ -100,6 +100,7 @@ def _combine(sources: Sources, results: list[JobResult]) -> Survey:
         hidden=tuple(sorted(hidden, key=lambda item: (item.macro, item.site, item.hides, item.flag))),
         unread=_first_of_each({*(item for result in results for item in result.unread), *sources.tree.skipped}),
         external_names=tuple(sorted({name for result in results for name in result.external_names})),
+        unreached_files=tuple(SourceFile(p, sources.tree.digest(p)) for p in sources.tree.code if p not in includes),
     )
 
 

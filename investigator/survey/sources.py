@@ -2,11 +2,14 @@
 
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from investigator.checkout.includes import IncludeFinder
-from investigator.checkout.tree import SourceTree
+from investigator.checkout.tree import SourceTree, UnreadableError
+from investigator.facts.fields.pages import Page, read_page
 from investigator.findings import Build
 from investigator.semantics.scopes import PRELUDE_PATH
 from investigator.semantics.unit import Unit
@@ -36,6 +39,18 @@ class Sources:
         self._prelude = self.preprocessor.run(PRELUDE_PATH, {})
         self.macros = self._prelude.macros | _macros([f"__NPU_ARCH__={build.npu_arch}", *build.defines])
         self._core_macros = {core: _macros(names) for core, names in VOCABULARY.dialect.core_macros.items()}
+
+    @cached_property
+    def pages(self) -> dict[str, list[Page]]:
+        """The manual's pages, by the header that they are about."""
+        found: dict[str, list[Page]] = {}
+        for path in self.tree.pages:
+            self.tree.digest(path)  # so that an edit is noticed
+            with suppress(UnreadableError):
+                page = read_page(path, self.tree.text(path))
+                for header in dict.fromkeys(page.headers):
+                    found.setdefault(header, []).append(page)
+        return found
 
     def preprocess(self, path: str, core: str = "AIC") -> Preprocessed:
         return self.preprocessor.run(path, self.macros | self._core_macros[core])

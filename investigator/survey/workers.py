@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from multiprocessing.connection import wait
 from typing import Literal, NamedTuple
 
+from investigator.checkout.includes import Answers
 from investigator.errors import InvestigatorError
 from investigator.findings import Unread
 from investigator.survey.catalog import catalogue_header
@@ -39,11 +40,12 @@ class Packed(NamedTuple):
 
     consulted: set[str]
     reached: set[str]
+    answers: Answers  # to the includes that this process had not met before
     pickled: bytes
 
     @classmethod
-    def of(cls, result: JobResult) -> "Packed":
-        return cls(set(result.consulted), set(result.includes), pickle.dumps(result))
+    def of(cls, result: JobResult, sources: Sources) -> "Packed":
+        return cls(set(result.consulted), set(result.includes), sources.finder.take_answers(), pickle.dumps(result))
 
 
 @contextmanager
@@ -112,10 +114,10 @@ def _run(job: Job, sources: Sources | None = None) -> Packed:
             if job.kind == "catalog"
             else investigate_unit(sources, job.path, job.share)
         )
-        return Packed.of(result)
+        return Packed.of(result, sources)
     except Exception as error:  # one file's failure must not cost the rest of the survey
         unread = Unread("unreadable_file", job.path, internal_failure(error))
-        return Packed.of(JobResult(unread=[unread], consulted=sources.tree.files))
+        return Packed.of(JobResult(unread=[unread], consulted=sources.tree.files), sources)
 
 
 # CPython maps and unmaps a 16 KiB chunk of its frame stack whenever a call crosses a chunk's end, which

@@ -4,14 +4,17 @@ import csv
 import io
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from lookups import MMAD, answer, ask, cells, investigated_demo
 from markdown_it import MarkdownIt
 from projects import demo_project, run, snapshot
 
+from investigator import investigate
 from investigator.checkout.project import LEDGER_NAME
 from investigator.errors import InvestigatorError
 from investigator.ledger.descriptions import describe_schema
@@ -144,6 +147,25 @@ def test_each_command_says_when_the_source_has_changed(tmp_path, command):
     after = ask(root, *command)
     assert f"The source has changed since this ledger was written: {MMAD}." in after.stderr
     assert after.stdout == before.stdout
+
+
+def test_a_new_source_file_is_a_change_and_an_unreached_one_is_not(tmp_path):
+    root = investigated_demo(tmp_path)
+    (root / "ops-tensor/include/new.h").write_text("struct New {};")
+    assert "since this ledger was written: include/new.h." in ask(root, "sql", "SELECT 1").stderr
+    investigate(root)
+    after = ask(root, "sql", "SELECT path FROM unreached_files")
+    assert "include/new.h" in after.stdout
+    assert "warning" not in after.stderr
+
+
+def test_a_ledger_of_the_first_release_still_answers(tmp_path):
+    root = investigated_demo(tmp_path)
+    before = ask(root, "query", "candidates")
+    with closing(sqlite3.connect(root / LEDGER_NAME)) as connection:
+        connection.execute("DROP TABLE unreached_files")
+    after = ask(root, "query", "candidates")
+    assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
 
 
 def test_a_ledger_answers_without_its_checkout(demo, tmp_path):

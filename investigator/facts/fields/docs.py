@@ -6,9 +6,8 @@ Invariant: a conflict needs a page that is about this header alone, and somethin
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from investigator.checkout.tree import UnreadableError
 from investigator.facts.context import Context
-from investigator.facts.fields.pages import Page, read_page
+from investigator.facts.fields.pages import Page
 from investigator.findings import DocNote, Site
 from investigator.semantics import classes, selection, types
 from investigator.semantics.scopes import FieldInfo
@@ -28,7 +27,7 @@ class _Struct(NamedTuple):
 
 
 def derive(context: Context) -> Iterator[DocNote]:
-    pages = _pages_by_header(context)
+    pages = context.shared["sources"].pages
     run, ev = context.run, context.ev
     if not pages:
         return
@@ -42,22 +41,6 @@ def derive(context: Context) -> Iterator[DocNote]:
                 context.shared[key] = list(_notes(context, page, cls.template.qualified_name, member, structs))
             read = read or {path for event in run.reads for path in event.subject}
             yield from (note for note in context.shared[key] if note.contradicts or note.subject in read)
-
-
-def _pages_by_header(context: Context) -> dict[str, list[Page]]:
-    sources = context.shared["sources"]
-    if "pages" not in sources.memo:
-        found: dict[str, list[Page]] = {}
-        for path in (path for path in sources.tree.with_suffix((".md",)) if path.startswith("docs/")):
-            try:
-                page = read_page(path, sources.tree.text(path))
-            except UnreadableError:
-                continue
-            for header in dict.fromkeys(page.headers):
-                found.setdefault(header, []).append(page)
-        sources.memo["pages"] = found
-    pages: dict[str, list[Page]] = sources.memo["pages"]
-    return pages
 
 
 def _structs(ev: Evaluator, cls: Class, prefix: str) -> Iterator[_Struct]:
