@@ -51,8 +51,20 @@ def test_the_launch_is_found(tmp_path, body):
     assert surveyed(tmp_path, body) == (["0", "1"], [])
 
 
-def test_a_global_object_launches(tmp_path):
-    assert surveyed(tmp_path, "", top="static Launcher<1> early(1);") == (["0", "1"], [])
+@pytest.mark.parametrize(
+    ("top", "body"),
+    [
+        ("static Launcher<1> early(1);", ""),
+        ("void Log(int status = Run<1>(0));", "Log();"),
+        ("void Log(int status = Run<1>(0)) {}", "Log();"),
+        ("template <int N> int status = Run<N>(0);", "return status<1>;"),
+        ("template <int N> struct Case { static inline int status = Run<N>(0); };", "return Case<1>::status;"),
+        ("template <int N> struct C { static int s; }; template <int N> int C<N>::s = Run<N>(0);", "(void)C<1>::s;"),
+        ("template struct Launcher<1>;\nextern template struct Launcher<2>;", ""),
+    ],
+)
+def test_a_launch_outside_any_function_body_is_found(tmp_path, top, body):
+    assert surveyed(tmp_path, body, top) == (["0", "1"], [])
 
 
 def test_a_method_that_nothing_calls_launches_nothing(tmp_path):

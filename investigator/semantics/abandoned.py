@@ -9,7 +9,7 @@ from investigator.findings import Site
 from investigator.semantics import classes, memory, names
 from investigator.semantics.scopes import Scope
 from investigator.semantics.state import SILENT, Evaluator, IllFormedError
-from investigator.semantics.types import Class, Type
+from investigator.semantics.types import Class
 from investigator.semantics.values import Place
 from investigator.syntax import ir
 
@@ -20,15 +20,17 @@ def forget_writes(ev: Evaluator, statement: ir.Node, scope: Scope, reason: str, 
         for node, is_assigned in _operands(statement):
             with suppress(IllFormedError):
                 place = names.target(ev, node, scope)
-                if type(place) is Place and not place.const and (is_assigned or _is_plain_data(ev, place.type)):
+                if type(place) is Place and not place.const and (is_assigned or _may_be_output(ev, place)):
                     memory.scramble(ev, place.cell, f"a statement could not be followed: {reason}", site)
     finally:
         ev.observer = observer
 
 
-def _is_plain_data(ev: Evaluator, of: Type) -> bool:
-    """A call is taken to leave a number or a tensor as it is, unless it is given the address."""
-    return type(of) is Class and classes.layout(ev, of).is_aggregate
+def _may_be_output(ev: Evaluator, place: Place) -> bool:
+    """A call is taken to leave a tensor or a computed number as it is, unless it is given the address."""
+    if type(place.type) is Class:
+        return classes.layout(ev, place.type).is_aggregate
+    return place.cell.value.const is not None and not place.cell.is_member
 
 
 def _operands(node: ir.Node) -> Iterator[tuple[ir.Node, bool]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -20,6 +19,7 @@ from investigator.semantics import (
     names,
     objects,
     operators,
+    outside,
     overloads,
     statements,
     templates,
@@ -28,12 +28,9 @@ from investigator.semantics import (
 from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads, Scope, Template
 from investigator.semantics.state import EFFECT, HANDLERS, MAX_OPEN_OVERLOADS, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
-from investigator.semantics.values import Braced, CallInfo, Place, Term, alternatives, unknown
+from investigator.semantics.values import Braced, Place, Term, alternatives, unknown
 from investigator.syntax import ir
-from investigator.vocabulary import VOCABULARY
 
-_VALUE_KINDS = frozenset((Term, Place, Braced, Callee, Constant, Opaque, Unique))
-_INDIRECT = frozenset(("address", "function"))
 _OBJECTLESS = frozenset((ir.CONSTRUCTOR, "(lambda)"))  # whether their object is const does not matter
 
 
@@ -69,7 +66,9 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
     if node.launch is not None:
         config = expressions.rvalues(ev, expressions.arguments(ev, node.launch, scope))
         return launch(ev, callee, args, list(config), node.site)
-    if type(callee) is Opaque and type(named) is ir.Name and named.scope is None and callee.name == named.name:
+    if node.is_parenthesized:
+        callee = Callee(callee.overloads, callee.template_args, callee.this) if type(callee) is Callee else callee
+    elif type(callee) is Opaque and type(named) is ir.Name and named.scope is None and callee.name == named.name:
         callee = _by_arguments(ev, callee, args)
     if type(callee) is Callee:
         return call_overloads(ev, callee, args, node.site, named, is_target)
@@ -78,7 +77,10 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
     if callee is types.FUNCTION and type(named) is ir.Call and len(named.args) == len(args) == 1:  # `(A)(B)(x)`
         inner = ir.Cast(named.args[0], node.args[0], node.site)
         return expressions.evaluate(ev, ir.Cast(named.callee, inner, node.site), scope)
-    return call_value(ev, callee, args, node.site)
+    result = call_value(ev, callee, args, node.site)
+    if args and type(result) is Term and result.op == "call" and type(callee) in (Opaque, OutsideMember):
+        outside.forget_outputs(ev, result, args, not node.is_statement)
+    return result
 
 
 def _by_arguments(ev: Evaluator, callee: Opaque, args: list[Any]) -> Opaque | Callee:
@@ -97,10 +99,10 @@ def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
             return Term("external", types.UNKNOWN, (), ev.opaque("{}()", (callee,), types.DEPENDENT))
         ev.observer.named(callee, site)
         if type(callee) is Opaque and "{}" not in callee.name:
-            return outside(ev, callee.name, callee.args, args, site)
-        return outside(ev, types.show(callee), (callee,) if ev.constant else None, args, site)
+            return outside.call(ev, callee.name, callee.args, args, site)
+        return outside.call(ev, types.show(callee), (callee,) if ev.constant else None, args, site)
     if type(callee) is OutsideMember:
-        return outside(ev, "." + callee.name, callee.template_args, [callee.this, *args], site)
+        return outside.call(ev, "." + callee.name, callee.template_args, [callee.this, *args], site)
     if type(callee) is Callee:
         return call_overloads(ev, callee, args, site)
     if isinstance(callee, Type):
@@ -121,7 +123,7 @@ def _call_pointer(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> An
     if not targets:
         if getattr(getattr(callee, "type", None), "kind", "") in ("signed", "unsigned", "bool"):
             raise IllFormedError("a number is called: the expression was not read correctly", site, "unparsed")
-        return outside(ev, ".operator()", None, [callee, *args], site)
+        return outside.call(ev, ".operator()", None, [callee, *args], site)
     callees = [Callee(t.overloads, None, t.this) if isinstance(t, Closure) else t for t in targets]
     return _either(ev, [lambda c=c: call_overloads(ev, c, args, site) for c in callees], site, is_undecided=False)
 
@@ -208,7 +210,7 @@ def _call_unresolved(ev: Evaluator, callee: Callee, chosen: list[FunctionInstanc
     elif chosen:
         if all(instance.function.is_api or instance.is_arithmetic for instance in chosen):
             name = chosen[0].name if callee.this is None else f".{found.name}"
-            return outside(ev, name, explicit, values, site, chosen)
+            return outside.call(ev, name, explicit, values, site, chosen)
         if ev.open_overloads < MAX_OPEN_OVERLOADS:
             ev.open_overloads += 1
             try:
@@ -228,7 +230,7 @@ def _call_unresolved(ev: Evaluator, callee: Callee, chosen: list[FunctionInstanc
             raise IllFormedError(reason, site, "no-overload")
         if not callee.is_unqualified or any(isinstance(conversions.describe(a).type, Class) for a in args):
             ev.trouble(reason, site, "no-overload")
-    return outside(ev, found.builtin or found.name, explicit, values, site)
+    return outside.call(ev, found.builtin or found.name, explicit, values, site)
 
 
 def is_dependent(explicit: tuple[Type, ...] | None, args: list[Any]) -> bool:
@@ -267,7 +269,7 @@ def call_operator(ev: Evaluator, op: str, operands: list[Any], site: Site) -> An
             if found.unread or resolve(ev, callee, operands[1:]):
                 return call_overloads(ev, callee, operands[1:], site)
         elif isinstance(found, Opaque) and op in ("()", "[]"):
-            return outside(ev, f".{name}", None, operands, site)
+            return outside.call(ev, f".{name}", None, operands, site)
     if op in ("()", "[]", "=", "->"):
         return None
     sets = lookup.associated(ev, name, tuple(conversions.describe(operand).type for operand in operands))
@@ -275,89 +277,6 @@ def call_operator(ev: Evaluator, op: str, operands: list[Any], site: Site) -> An
         if resolve(ev, Callee(candidate), operands):
             return call_overloads(ev, Callee(candidate), operands, site)
     return None
-
-
-def outside(
-    ev: Evaluator,
-    name: str,
-    template_args: tuple[Type, ...] | None,
-    args: list[Any],
-    site: Site,
-    rivals: list[FunctionInstance] | None = None,
-) -> Term:
-    """A call that is not walked. Its result depends on its arguments, and it may write through them."""
-    of, is_invoker = _sdk_meaning(name)
-    is_pure = of is not None
-    if not _VALUE_KINDS.issuperset(map(type, args)):
-        args = list(filter(_is_value, args))
-    invoked = getattr(template_args[0], "payload", None) if is_invoker and template_args else None
-    if type(invoked) is Callee and resolve(ev, invoked, args):
-        return expressions.rvalue(ev, call_overloads(ev, invoked, args, site))
-    if rivals:
-        of = _shared_result(ev, rivals)
-    info = CallInfo(name, site, template_args or ())
-    term = Term("call", of or types.UNKNOWN, expressions.rvalues(ev, args), info)
-    if ev.constant or ev.unevaluated:
-        return term
-    if not is_pure:
-        ev.notes.add(EFFECT)
-    ev.observer.called(term, args)
-    if not rivals:
-        _may_write(ev, term, args)
-    return term
-
-
-@cache
-def _sdk_meaning(name: str) -> tuple[Type | None, bool]:
-    """An outside function's result type, if it is known to only compute one; and whether it runs another function."""
-    short = name.rpartition("::")[2]
-    return types.SCALARS.get(VOCABULARY.sdk.results.get(short, "")), short in VOCABULARY.sdk.invokers
-
-
-def _is_value(value: Any) -> bool:
-    return type(value) in _VALUE_KINDS
-
-
-def _shared_result(ev: Evaluator, rivals: list[FunctionInstance]) -> Type | None:
-    result, *others = {overloads.declared_result(ev, rival) for rival in rivals}
-    return None if others or result is None else types.bare(result)
-
-
-def _may_write(ev: Evaluator, call: Term, args: list[Any]) -> None:
-    info = call.info
-    for position, operand in enumerate(call.args):
-        place = args[position]
-        if operand.op in _INDIRECT:
-            place = operand.info if operand.op == "address" else place
-            if type(operand.info) is Closure:
-                _may_run(ev, operand, info.site)
-                continue
-        if type(place) is not Place or place.const or place.temporary:
-            continue
-        is_unset = place.cell.value.op == "uninitialized"
-        if position == 0 and info.name[0] == "." and type(place.type) is Opaque:
-            if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and is_unset):
-                memory.store(ev, place.cell, Term("call", place.type, call.args, info), info.site)
-        elif operand.op == "address" or ((is_unset or type(place.type) is Class) and _looks_like_an_output(place)):
-            whole = place.reach if operand.op == "address" else place.cell
-            memory.scramble(ev, whole, f"{info.name.lstrip('.')} may write it", info.site)
-
-
-def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
-    parameters = closure.info.overloads.functions[0].declaration.parameters
-    guard = memory.enter(ev, None, site)
-    try:
-        call_value(ev, closure, [unknown(p.name) for p in parameters], site)
-    finally:
-        memory.leave(ev, guard)
-
-
-def _looks_like_an_output(place: Place) -> bool:
-    """An outside function may take it by reference: a variable with no value yet, or a plain struct."""
-    of = place.type
-    if isinstance(of, Class):
-        return not (of.template.is_api or of.is_tuple or place.cell.is_member)
-    return place.cell.value.op == "uninitialized" and not place.cell.fields and not of.flags
 
 
 def launch(ev: Evaluator, callee: Any, args: list[Any], config: list[Term], site: Site) -> Term:

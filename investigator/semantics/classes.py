@@ -197,8 +197,9 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
     for base in bases(ev, cls):
         inherited = layout(ev, base) if isinstance(base, Class) else None
         is_known = is_known and inherited is not None and inherited.is_known
-        if inherited and by_key.keys() & inherited.by_key and not cls.template.is_api:
-            is_known = False  # namesakes in two bases would share one cell; the API's objects have no cells
+        if inherited and not cls.template.is_api:  # the API's objects have no cells
+            cls.clashing_fields = cls.clashing_fields.union(base.clashing_fields, by_key.keys() & inherited.by_key)
+            is_known = is_known and not cls.clashing_fields
         by_key.update(inherited.by_key if inherited else {})
     own = []
     is_plain = _are_slight(ev.notes, cls)
@@ -206,7 +207,8 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
         if isinstance(declaration, ir.Variable) and not declaration.is_static:
             key = declaration.name if declaration.name not in by_key else f"{cls.template.name}::{declaration.name}"
             of, notes = ev.noting(_field_type, declaration, chosen.scope)
-            own.append(FieldInfo(key, of, declaration, chosen.scope, cls))
+            width = declaration.width and expressions.evaluate_constant(ev, declaration.width, chosen.scope)
+            own.append(FieldInfo(key, of, declaration, chosen.scope, cls, int(width.const or -1) if width else 0))
             if is_plain and _are_slight(notes, cls) and chosen.declaration.by_name[declaration.name][0] is declaration:
                 cls.plain_members[declaration.name] = own[-1]
             by_key[key] = own[-1]

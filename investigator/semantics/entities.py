@@ -43,7 +43,9 @@ def _among_several(ev: Evaluator, name: str, declared: list[Declared], memo: dic
         return ev.opaque(qualified_name(name, declared[0].scope))  # only specializations of an outside template
     chosen = next((d for d in readable if _is_definition(d.declaration, name)), readable[0])
     declaration, scope = chosen
-    if isinstance(declaration, ir.Class) or getattr(declaration, "template", None) is not None:
+    is_member_of_template = getattr(getattr(declaration, "qualifier", None), "args", None) is not None
+    is_template = getattr(declaration, "template", None) is not None and not is_member_of_template
+    if isinstance(declaration, ir.Class) or is_template:
         template = Template(chosen, declared)
         return template if template.parameters is not None else template.instance(())
     if isinstance(declaration, ir.Enum):
@@ -172,6 +174,8 @@ def enumeration(ev: Evaluator, declaration: ir.Enum, scope: Scope) -> types.Enum
 def static_variable(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Place:
     """A variable outside any function. Only a constant one has a known value."""
     ev.constant = True
+    if not declaration.is_constexpr:
+        ev.initialized.append(Declared(declaration, scope))
     place = statements.variable(ev, declaration, scope)
     if not place.const and place.cell.value.op != "function":
         return Place(

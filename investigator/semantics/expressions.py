@@ -91,12 +91,12 @@ def evaluate_scalar(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
     value = HANDLERS[type(node)](ev, node, scope)
     if type(value) is Term and type(value.type) is not Class:
         return value
-    return objects.to_scalar(ev, value, site_of(node, _NOWHERE))
+    return objects.to_scalar(ev, value, site_of(node, NOWHERE))
 
 
 _TYPE_KINDS = frozenset(Type.__subclasses__()) - {Constant, Pack}
 _DECORATED = frozenset((ir.Qualified, ir.Reference, ir.Pointer))
-_NOWHERE = Site("", 0)
+NOWHERE = Site("", 0)
 
 
 def has_placeholder(node: ir.Node) -> bool:
@@ -328,14 +328,14 @@ def _reference(ev: Evaluator, node: ir.Reference, scope: Scope) -> Type:
 
 
 def unevaluated(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
-    saved = ev.unevaluated, ev.constant, ev.observer
-    ev.unevaluated, ev.constant, ev.observer = True, False, SILENT
-    guard = memory.enter(ev, None, _NOWHERE)
+    saved = ev.unevaluated, ev.constant, ev.observer, ev.asking
+    ev.unevaluated, ev.constant, ev.observer, ev.asking = True, False, SILENT, scope
+    guard = memory.enter(ev, None, NOWHERE)
     try:
         return evaluate(ev, node, scope)
     finally:
         memory.leave(ev, guard)
-        ev.unevaluated, ev.constant, ev.observer = saved
+        ev.unevaluated, ev.constant, ev.observer, ev.asking = saved
 
 
 def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:

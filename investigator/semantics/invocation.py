@@ -9,7 +9,17 @@ from __future__ import annotations
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import classes, expressions, memory, objects, overloads, statements, templates, types
+from investigator.semantics import (
+    classes,
+    expressions,
+    memory,
+    objects,
+    overloads,
+    statements,
+    templates,
+    types,
+    validity,
+)
 from investigator.semantics.scopes import FunctionInstance, Scope
 from investigator.semantics.state import EFFECT, MAX_CALL_DEPTH, Evaluator, Frame, IllFormedError, LimitError
 from investigator.semantics.types import Class, Constant, Pack, Type
@@ -119,6 +129,12 @@ def _summarize(ev: Evaluator, instance: FunctionInstance) -> Summary:
 def _not_entered(
     ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site, may_write: bool = False
 ) -> Any:
+    if ev.unevaluated:
+        for value, wanted in zip(args, instance.wanted, strict=False) if ev.substituting else ():
+            validity.require_public_base(ev, value, wanted, site)
+    elif not instance.function.is_api:
+        for _, index, _, _ in instance.inputs[len(args) :]:
+            _default(ev, instance, index)  # for its effects
     declared = overloads.declared_result(ev, instance)
     summary = None
     is_pure = this is None and instance.is_arithmetic

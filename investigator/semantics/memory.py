@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from investigator.findings import Site
-from investigator.semantics import classes, types, windows
+from investigator.semantics import classes, expressions, objects, types, windows
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Class, Type
 from investigator.semantics.values import (
@@ -140,7 +140,10 @@ def copy(ev: Evaluator, source: Cell, of: Type, is_whole: bool = False, name: st
     if ev.loop is not None and source.loop is not ev.loop and type(source.type) is Class and not source.is_fixed:
         _open_up(ev, source)
     if not source.fields:
-        return Cell(of, load(ev, source), ev.guard, ev.loop, name, source.site, None, source.leaves if is_whole else ())
+        value = load(ev, source)
+        if value.const is not None and value.type is not of and type(of) is types.Basic:  # between unlike tuples
+            value = objects.convert(ev, value, of, source.site or expressions.NOWHERE)
+        return Cell(of, value, ev.guard, ev.loop, name, source.site, None, source.leaves if is_whole else ())
     by_key = classes.layout(ev, of).by_key if type(of) is Class else {}
     fields = {}
     for key, part in source.fields.items():

@@ -178,6 +178,8 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     of, const, space = info.type.split
     if this is None:  # in `sizeof` or `decltype`
         return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
+    if info.key in this.cell.type.clashing_fields:
+        return Place(of, memory.new_cell(ev, of, unknown(f"{info.key}, which two bases hold", of)), const, space)
     fields = this.cell.fields
     cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
@@ -187,7 +189,7 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
             memory.scramble(ev, other, "it shares a union's storage", site)
     if type(info.type) is types.Reference:
         return Place(of, cell, const, space)
-    return Place(of, cell, const or this.const, space, this.temporary)
+    return Place(of, cell, const or this.const, space, this.temporary, None, info.bits)
 
 
 def access(ev: Evaluator, cell: Cell, site: Site) -> None:

@@ -9,6 +9,7 @@ from investigator.semantics import (
     calls,
     classes,
     conversions,
+    copying,
     expressions,
     invocation,
     memory,
@@ -20,7 +21,7 @@ from investigator.semantics import (
 from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Overloads, Scope
 from investigator.semantics.state import Evaluator, Frame, IllFormedError
 from investigator.semantics.types import Basic, Class, Opaque, Reference, Type
-from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term
+from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, alternatives, unknown
 from investigator.syntax import ir
 from investigator.syntax.dialect import PADDING
 
@@ -52,6 +53,16 @@ def convert(ev: Evaluator, value: Any, to: Type, site: Site) -> Term:
         if wrapped is not None:
             return Term("const", to, (), term.info, wrapped)
     return term if term.type is to else Term("cast", to, (term,))
+
+
+def cut(term: Term, bits: int) -> Term:
+    """A value as a bit-field holds it. One that is not constant keeps its origin."""
+    of = getattr(term.type, "underlying", term.type)
+    least = -(1 << bits - 1) if bits > 0 and getattr(of, "kind", "") == "signed" else 0
+    if term.const is not None and bits > 0:
+        return Term("const", term.type, (), term.info, (int(term.const) - least) % (1 << bits) + least)
+    fits = (option.const is None or 0 <= option.const - least < 1 << max(bits, 0) for option in alternatives(term))
+    return term if all(fits) else unknown("it is cut to fit a bit-field", term.type, (term,))
 
 
 def to_scalar(ev: Evaluator, value: Any, site: Site) -> Term:
@@ -102,14 +113,14 @@ def initialize(ev: Evaluator, of: Type, value: Any, site: Site) -> Cell:
     if type(value) is Braced:
         return construct(ev, of, value.items, value.site, value)
     if type(of) in _COMPOUND:
-        return _copied(ev, of, value, site, False) or _constructed(ev, of, [value], site, None, True)
+        return copying.copied(ev, of, value, site, False) or _constructed(ev, of, [value], site, None, True)
     return Cell(of, convert(ev, value, of, site), ev.guard, ev.loop, "", site)
 
 
 def construct(ev: Evaluator, of: Type, args: list[Any] | None, site: Site, braces: Braced | None = None) -> Cell:
     """A new object. With `args` None it is default-initialized, with none value-initialized."""
     if type(of) in _COMPOUND:
-        copied = _copied(ev, of, args[0], site, braces is not None) if args and len(args) == 1 else None
+        copied = copying.copied(ev, of, args[0], site, braces is not None) if args and len(args) == 1 else None
         return copied or _constructed(ev, of, args, site, braces)
     if not args:
         return memory.new_cell(ev, of, Term("uninitialized", of) if args is None else memory.zero(of), "", site)
@@ -155,59 +166,6 @@ def _made(ev: Evaluator, of: Type, args: list[Any], site: Site) -> Term:
 
 def _is_modelled(ev: Evaluator, cls: Class) -> bool:
     return not cls.flags & types.DEPENDENT and selection.select(ev, cls).declaration is not None
-
-
-def _copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> Cell | None:
-    """The copy, if `value` is an object of this type or could be."""
-    if type(value) is Opaque and not is_braced:
-        return memory.new_cell(ev, of, Term("external", of, (), value), "", site)
-    if type(value) is not Place and type(value) is not Term:
-        return None
-    source = value.type
-    if source is not of:
-        if isinstance(of, Class) and isinstance(source, Class):
-            is_like = of.is_tuple and source.is_tuple and len(of.args) == len(source.args) > 1
-            converters = [] if is_like or source.template.is_api else conversions.conversion_operators(ev, source)
-            for converter in (
-                c for c in converters if types.bare(overloads.declared_result(ev, c) or types.VOID) is of
-            ):
-                return initialize(
-                    ev, of, invocation.invoke(ev, converter, expressions.as_place(ev, value), [], site), site
-                )
-            if not (
-                is_like
-                or of in classes.ancestors(ev, source)
-                or (of.flags & types.VAGUE and of.template is source.template)
-            ):
-                return None
-        elif is_braced or not (source.is_vague or of.is_vague):
-            return None
-    is_named = isinstance(value, Place) and (not value.temporary or bool(value.cell.name))
-    if isinstance(of, Class) and is_named and copies_itself(ev, of, ir.CONSTRUCTOR):
-        return None
-    if isinstance(value, Term):
-        return memory.new_cell(ev, of, value, "", site)
-    if value.temporary and source is of and not value.const and not value.cell.name:
-        moved: Cell = value.cell
-        return moved
-    return memory.copy(ev, value.cell, of)
-
-
-def copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
-    """Whether the class has a copy constructor, or copy assignment, with a body of its own."""
-    return not cls.template.is_api and ev.remember(cls.memo, ("(copies)", name), _copies_itself, cls, name)
-
-
-def _copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
-    declaration = selection.select(ev, cls).declaration
-    own = [
-        f
-        for f in (declaration.by_name.get(name, ()) if declaration else ())
-        if isinstance(f, ir.Function) and f.lower_body and not f.template
-    ]
-    return any(
-        len(f.parameters) == 1 and ir.unqualified_names(f.parameters[0].type) == (declaration.name,) for f in own
-    )
 
 
 def construct_in(
@@ -268,7 +226,7 @@ def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int
                 at = fill(ev, cell, slot, braces, at)
                 continue
             value = braces.items[at] if is_given else Braced([], [], None, braces.site)
-            _adopt(cell, initialize(ev, slot, value, braces.site))
+            adopt(cell, initialize(ev, slot, value, braces.site))
         elif not is_given:
             _default_field(ev, Place(of, cell), slot, braces.site, is_zeroed=True)
         elif _elides(ev, types.bare(slot.type), braces.items[at]):
@@ -276,7 +234,7 @@ def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int
             at = fill(ev, inner, inner.type, braces, at)
             continue
         else:
-            _set_field(ev, cell, slot, bind(ev, slot.type, braces.items[at], braces.sites[at]).cell)
+            set_field(ev, cell, slot, bind(ev, slot.type, braces.items[at], braces.sites[at]).cell)
         at += is_given
     return at
 
@@ -293,14 +251,16 @@ def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
     return conversions.rank(ev, conversions.describe(value), of) is None
 
 
-def _adopt(cell: Cell, base: Cell) -> None:
+def adopt(cell: Cell, base: Cell) -> None:
     cell.fields = {**(cell.fields or {}), **(base.fields or {})}
 
 
-def _set_field(ev: Evaluator, cell: Cell, field: FieldInfo, part: Cell) -> None:
+def set_field(ev: Evaluator, cell: Cell, field: FieldInfo, part: Cell) -> None:
     if cell.fields is None:
         cell.fields = {}
     cell.fields[field.key] = part
+    if field.bits:
+        part.value = cut(part.value, field.bits)
     if not isinstance(field.type, types.Reference):
         part.name, part.is_fixed = field.key, False
         if cell.is_member:
@@ -335,7 +295,7 @@ def _construct_rest(ev: Evaluator, array: Cell, count: int, of: Class, args: lis
         return
     for key in keys:
         part = construct(ev, of, args, site) if model is None else memory.copy(ev, model, of)
-        _set_field(ev, array, FieldInfo(key, of, None, None, of), part)
+        set_field(ev, array, FieldInfo(key, of, None, None, of), part)
 
 
 def _holds_no_values(cell: Cell) -> bool:
@@ -362,7 +322,7 @@ def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_
             part = construct(ev, of, None if braces is None else [], where, braces)
     finally:
         ev.frame = frame
-    _set_field(ev, this.cell, field, part)
+    set_field(ev, this.cell, field, part)
 
 
 def initialize_members(
@@ -386,18 +346,18 @@ def initialize_members(
             braces = expressions.braced(ev, written, scope) if isinstance(written, ir.Braces) else None
             args, where = braces.items if braces else expressions.arguments(ev, written.args, scope), written.site  # type: ignore[union-attr]
         if isinstance(part, Class):
-            source = _copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
+            source = copying.copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
             if source is not None or part.template.is_api or not _is_modelled(ev, part):
-                _adopt(this.cell, source or construct(ev, part, args, where, braces))
+                adopt(this.cell, source or construct(ev, part, args, where, braces))
             else:
                 construct_in(ev, this.cell, part, args, where, braces)
         elif isinstance(part, FieldInfo):
             if args is None:
                 _default_field(ev, this, part, site, is_zeroed=False)
             elif isinstance(part.type, types.Reference) and args:
-                _set_field(ev, this.cell, part, bind(ev, part.type, args[0], where).cell)
+                set_field(ev, this.cell, part, bind(ev, part.type, args[0], where).cell)
             else:
-                _set_field(ev, this.cell, part, construct(ev, types.bare(part.type), args, where, braces))
+                set_field(ev, this.cell, part, construct(ev, types.bare(part.type), args, where, braces))
 
 
 def destroy(ev: Evaluator, place: Place, site: Site) -> None:

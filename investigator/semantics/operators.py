@@ -10,10 +10,12 @@ from investigator.semantics import (
     calls,
     classes,
     comparison,
+    copying,
     expressions,
     memory,
     names,
     objects,
+    outside,
     traits,
     types,
     validity,
@@ -62,7 +64,11 @@ def _binary_of_objects(ev: Evaluator, node: ir.Binary, left: Any, scope: Scope) 
         left = expressions.rvalue(ev, left)
     elif isinstance(left, Type) and type(left) not in _MAY_BE_VALUES and node.op in "+-*&":
         return cast(ev, left, _unary(ev, ir.Unary(node.op, node.right, node.site), scope), node.site)  # `(T)-x`
-    return binary(ev, node.op, left, expressions.evaluate(ev, node.right, scope), node.site)
+    right = expressions.evaluate(ev, node.right, scope)
+    if node.op == ">>" and type(right) is Place and outside.is_stream(left):
+        memory.scramble(ev, right.cell, "it is read from a stream", node.site)
+        return left
+    return binary(ev, node.op, left, right, node.site)
 
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
@@ -229,7 +235,7 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
 
 
 def _is_copy(ev: Evaluator, cls: Any, value: Any) -> bool:
-    is_alike = not objects.copies_itself(ev, cls, "operator=") and getattr(value, "type", None) is cls
+    is_alike = not copying.copies_itself(ev, cls, "operator=") and getattr(value, "type", None) is cls
     return type(value) is Braced or is_alike or cls.template.is_api or cls.is_tuple
 
 
@@ -237,13 +243,10 @@ def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
     cell, of = target.cell, target.type
     if type(of) is Class or type(of) is Opaque:
         source = value.cell if type(value) is Place and value.type is of else objects.initialize(ev, of, value, site)
-        if of is cell.type or not isinstance(of, Class):
-            memory.assign(ev, cell, source, site)
-        else:
-            for key, part in memory.parts(ev, of) or ():
-                memory.assign(ev, memory.field(ev, cell, key, part), memory.field(ev, source, key, part), site, True)
+        copying.assign(ev, cell, source, of, site)
         return
-    memory.store(ev, cell, objects.convert(ev, value, of, site), site)
+    term = objects.convert(ev, value, of, site)
+    memory.store(ev, cell, objects.cut(term, target.bits) if target.bits else term, site)
     label(cell.value, cell.name)
     if cell.is_member:
         ev.observer.stored(cell, site)
@@ -298,12 +301,15 @@ def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
     if to is types.VOID:  # `(void)x` reads nothing
         return cast(ev, to, names.target(ev, node.value, scope), node.site)
     if isinstance(to, Type) and type(to) is not Constant:
-        return cast(ev, to, HANDLERS[type(node.value)](ev, node.value, scope), node.site)
+        value = HANDLERS[type(node.value)](ev, node.value, scope)
+        if ev.unevaluated and node.is_static:
+            validity.require_static_cast(ev, to, value, node.site)
+        return cast(ev, to, value, node.site)
     if isinstance(node.value, ir.Unary):  # `(a) - b`
         if node.value.op == getattr(node.value.operand, "op", "") == "&":
             raise IllFormedError("`&&` after parentheses was not read correctly", node.site, "unparsed")
         return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
-    return calls.call(ev, ir.Call(node.type, [node.value], node.site), scope)
+    return calls.call(ev, ir.Call(node.type, ir.comma_list(node.value), node.site, None, True), scope)
 
 
 def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
@@ -318,6 +324,20 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
     if ev.unevaluated and type(of) is Basic:
         validity.require_operands(ev, "a cast", site, getattr(value, "type", types.UNKNOWN))
     return objects.convert(ev, value, of, site)
+
+
+def _new(ev: Evaluator, node: ir.New, scope: Scope) -> Term:
+    of = expressions.evaluate_type(ev, node.type, scope)
+    if node.initializer is None:
+        made = Place(types.bare(of), objects.construct(ev, types.bare(of), None, node.site), False, "", True)
+    else:
+        made = expressions.as_place(ev, expressions.evaluate(ev, node.initializer, scope))
+    place = Place(types.bare(of), made.cell)
+    if node.place is not None:
+        pointer = objects.convert(ev, expressions.evaluate(ev, node.place, scope), types.pointer(of), node.site)
+        place = expressions.as_place(ev, dereference(ev, pointer, None, node.site, True))
+        memory.assign(ev, place.cell, made.cell, node.site)
+    return Term("address", types.pointer(of), (), place)
 
 
 def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
@@ -485,6 +505,7 @@ HANDLERS.update(
         ir.Assign: _assign,
         ir.Conditional: _conditional,
         ir.Cast: _cast,
+        ir.New: _new,
         ir.Index: index,
         ir.Fold: _fold,
     }

@@ -213,3 +213,4 @@ class FieldInfo(Struct, eq=False):
     declaration: ir.Variable | None
     scope: Scope | None
     owner: Class
+    bits: int = 0  # of a bit-field; -1 if its width is not known

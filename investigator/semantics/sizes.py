@@ -82,7 +82,7 @@ def _measure_class(ev: Evaluator, cls: Class) -> Measure:
         assert field.declaration is not None
         size, natural, _ = measure(ev, field.type)
         requested = _requested(ev, field.declaration.alignment, chosen.scope)
-        if size is None or requested is None or field.declaration.is_bitfield:
+        if size is None or requested is None or field.declaration.width:
             return Measure(None, alignment, offsets)
         offsets[field.key] = place(size, min(max(1 if declaration.is_packed else natural, requested), pack))
     requested = _requested(ev, declaration.alignment, chosen.scope)

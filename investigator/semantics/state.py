@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct, structs
 
 from investigator.findings import Site
-from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace
+from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace, Scope
 from investigator.semantics.types import ALIKE, VAGUE, Basic, Class, Opaque, Type, ValueNeededError
 from investigator.semantics.values import Cell, Guard, Place, Term
 from investigator.syntax import ir
@@ -122,6 +122,10 @@ class Evaluator:
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
         self.substituting = ""  # the template whose pattern or signature is being tried, where access control counts
+        self.asking: Scope | None = None  # of the unevaluated operand in progress
+        self.initialized: list[
+            Declared
+        ] = []  # the variables met outside any function whose initializers run at start-up
         self.named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
         self.options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
         self.core = 1

@@ -68,7 +68,7 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
             owned, flow = ((flow, statement.site), *owned), None  # type: ignore[attr-defined]
         elif flow is not None:
             if statement is not statements[-1] and ev.observer.walks_unreachable_code:
-                memory.enter(ev, _NEVER, getattr(statement, "site", Site("", 0)), "rest")
+                memory.enter(ev, _NEVER, getattr(statement, "site", expressions.NOWHERE), "rest")
                 run_block(ev, statements[statements.index(statement) + 1 :], scope)
             break
     for place, site in owned:
@@ -77,7 +77,7 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
 
 
 def _failed(ev: Evaluator, statement: ir.Node, scope: Scope, error: IllFormedError) -> Flow:
-    site = error.site or expressions.site_of(statement, ev.frame.site or Site("", 0))
+    site = error.site or expressions.site_of(statement, ev.frame.site or expressions.NOWHERE)
     ev.trouble(error.reason, site, error.code)
     ev.observer.abandoned(statement, error.reason, site)
     abandoned.forget_writes(ev, statement, scope, error.reason, site)

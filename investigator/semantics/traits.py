@@ -79,10 +79,7 @@ def _is_empty(ev: Evaluator, of: Type) -> bool | None:
 def _is_convertible(ev: Evaluator, source: Type, target: Type) -> bool | None:
     base, const, space = types.split(source)
     is_lvalue = isinstance(source, types.Reference) and not source.rvalue
-    had, wanted = base, types.bare(target)
-    if isinstance(had, types.Pointer) and isinstance(wanted, types.Pointer):
-        had, wanted = types.bare(had.to), types.bare(wanted.to)
-    if isinstance(had, Class) and wanted in classes.ancestors(ev, had) and not visibility.reaches(ev, had, wanted):
+    if not visibility.converts(ev, source, target):
         return False
     rank = conversions.rank(ev, conversions.Argument(base, const, space, is_lvalue), target)
     return False if rank is None else None if rank.is_uncertain else True

@@ -27,6 +27,7 @@ DEPENDENT = 8  # holds a template parameter of a pattern
 class Type:
     flags = 0
     is_vague = False  # it could be any type or value
+    clashing_fields: frozenset[str] = frozenset()  # of a class: namesakes in two bases, which would share one cell
 
     def __init__(self) -> None:
         self.derived: dict[Any, Any] = {}  # the types and constants built from this one

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import classes, conversions, objects, overloads, selection, types
+from investigator.semantics import classes, conversions, objects, overloads, selection, types, visibility
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Type
 from investigator.semantics.values import Braced, Cell, Place
@@ -41,6 +41,25 @@ def require_assignable(ev: Evaluator, target: Place, value: Any, site: Site) -> 
     is_known = not isinstance(target.type, Class) or _is_closed(ev, target.type)
     if is_known and (target.const or conversions.rank(ev, conversions.describe(value), target.type) is None):
         raise IllFormedError(f"{types.show(target.type)} cannot be assigned this value", site)
+
+
+def require_static_cast(ev: Evaluator, to: Type, value: Any, site: Site) -> None:
+    had, wanted = getattr(value, "type", types.UNKNOWN), types.bare(to)
+    if not is_probing(ev) or had.flags or wanted.flags:
+        return
+    require_public_base(ev, value, to, site)
+    is_number, is_pointer = (
+        [isinstance(of, kind) for of in (had, wanted)] for kind in (types.Basic | types.Enum, types.Pointer)
+    )
+    if (is_pointer[0] and is_number[1] and wanted is not types.BOOL) or (
+        is_pointer[1] and is_number[0] and conversions.rank(ev, conversions.describe(value), wanted) is None
+    ):
+        raise IllFormedError(f"{types.show(had)} cannot be cast to {types.show(wanted)}", site)
+
+
+def require_public_base(ev: Evaluator, value: Any, to: Type, site: Site) -> None:
+    if not visibility.converts(ev, getattr(value, "type", types.UNKNOWN), to, ev.asking):
+        raise IllFormedError(f"{types.show(to)} is not an accessible base", site)
 
 
 def require_complete(ev: Evaluator, of: Type) -> None:

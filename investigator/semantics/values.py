@@ -81,6 +81,7 @@ class Place(Struct, eq=False):
     space: str = ""
     temporary: bool = False
     within: Cell | None = None  # the array of which it is an element
+    bits: int = 0  # as in FieldInfo
 
     @property
     def reach(self) -> Cell:

@@ -36,6 +36,14 @@ def reaches(ev: Evaluator, derived: Type, ancestor: Type, scope: Scope | None = 
     )
 
 
+def converts(ev: Evaluator, source: Type, target: Type, scope: Scope | None = None) -> bool:
+    """False only where an object, or a pointer to one, would become a base that is not accessible."""
+    had, wanted = types.bare(source), types.bare(target)
+    if isinstance(had, types.Pointer) and isinstance(wanted, types.Pointer):
+        had, wanted = types.bare(had.to), types.bare(wanted.to)
+    return not (isinstance(had, Class) and wanted in classes.ancestors(ev, had)) or reaches(ev, had, wanted, scope)
+
+
 def _admits(ev: Evaluator, cls: Class, level: str, scope: Scope | None) -> bool:
     if level == "public" or scope is None:
         return level == "public"
@@ -51,7 +59,7 @@ def _admits(ev: Evaluator, cls: Class, level: str, scope: Scope | None) -> bool:
 
 
 def _is_friend(ev: Evaluator, cls: Class, friend: ir.Node | str, owners: list[Class]) -> bool:
-    """A befriended template or function counts in all its specializations and overloads."""
+    """A befriended function template counts in all its overloads that are templates."""
     if isinstance(friend, str):
         asking = [ev.substituting, ev.frame.function and ev.frame.function.name]
         return friend in asking or any(owner.template.name == friend for owner in owners)

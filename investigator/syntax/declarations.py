@@ -17,7 +17,7 @@ _MARK_KINDS = frozenset(
     ("type_qualifier", "storage_class_specifier", "virtual", "explicit_function_specifier", "virtual_specifier")
 )
 _CLAUSES = {"delete_method_clause": "delete", "default_method_clause": "default", "pure_virtual_clause": "virtual"}
-_FRIEND = re.compile(r"(\w+)\s*(?:<[^()]*>)?\s*\(|\b(?:class|struct|union)\s+(?:\w*::)*(\w+)")
+_FRIEND = re.compile(r"(\w+)\s*(<[^()]*>)?\s*\(|\b(?:class|struct|union)\s+(?:\w*::)*(\w+)")
 
 
 class Lowering(StatementLowering):
@@ -42,13 +42,19 @@ class Lowering(StatementLowering):
                 level = text_of(child)
             inner = child.named_children[-1] if child.type == "template_declaration" else child
             if inner.type == "friend_declaration" and inner.named_child_count:
-                named = _FRIEND.search(text_of(inner))
-                access.friends.append(named[1] or named[2] if named else self.lower(inner.named_children[-1]))
+                access.friends += self._friend(inner, is_template=inner is not child)
             members = self._or_unparsed(child) if not word or word in (child.text or b"") else []
             found += members
             if level != "public":
                 access.levels.update(dict.fromkeys(members, level))
         return found
+
+    def _friend(self, node: Node, is_template: bool) -> list[ir.Node | str]:
+        """Only templates are substituted, so a function that is none is left out."""
+        named = _FRIEND.search(text_of(node))
+        if named is None or (named[3] and "<" in text_of(node)):
+            return [self.lower(node.named_children[-1])]
+        return [named[1] or named[3]] if is_template or named[2] or named[3] else []
 
     def declaration(
         self, node: Node, is_local: bool = False, heads: Sequence[ir.Template] = ()
@@ -230,7 +236,7 @@ class Lowering(StatementLowering):
         if node.type == "field_declaration":
             following = declarator.next_named_sibling
             if following is not None and following.type == "bitfield_clause":
-                variable.is_bitfield = True
+                variable.width = self.lower(following.named_children[0])
             elif following in node.children_by_field_name("default_value") and following is not None:
                 variable.init = self.lower(following)
             variable.alignment = next(filter(None, map(self._alignment, node.named_children)), None)

@@ -13,7 +13,7 @@ LAUNCH = "__launch__"
 CALL_OPERATOR = "__call_operator__"
 PADDING = "__padding__"  # the name given to an unnamed bit-field
 SEQUENCE = "__sequence__"  # makes a call of `(a, 0)...`, which the grammar lacks
-DECLTYPE = "__decltype__"
+DECLTYPE = "__decltype__"  # `__decltype__<T>` is T, where the grammar takes only a name
 
 _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
 _DROPPED = frozenset(VOCABULARY.dialect.dropped)
@@ -21,7 +21,7 @@ _NESTED = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 _QUALIFIED_TYPE = r"(?:const|alignas\(\w+\))\s[\w\s:*&()]+|[\w\s:]+[*&][*&\s]*"
 _BUILTIN = r"(?:u?int\d+_t|int|long|unsigned|float|double|size_t|bool|char|short)\b"
 _LONE_NAME = rf"\s*(?:::)?[A-Za-z_][\w:]*(?:<(?:[\w\s:,<>]|{_NESTED})*>[\w:]*)?\s*"
-_INSTANTIATED_CLASS = r"\s+(?:class|struct)\s+[\w:]+\s*<[^;{]*;"
+_INSTANTIATED_CLASS = r"(\s+)(?:class|struct)(\s+[\w:]+\s*<[^;{]*);"
 _UNNAMED = re.compile(r"\b(?:u?int\d+_t|unsigned|int)\s*\Z")
 _PLAIN_ARGUMENT = r"[^;{}()<>&|?,=]*"
 
@@ -72,7 +72,7 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         (")...", r"\{(?=\s*\([^;{}]*,\s*0\s*\)\s*\.\.\.)", "{" + SEQUENCE),
         (":", r":(?=\s*\d+\s*;)", _bit_field),
         ("extern", rf"extern(?<!\wextern)\s+template{_INSTANTIATED_CLASS}", _newlines),
-        ("template", rf"template(?<!\wtemplate){_INSTANTIATED_CLASS}", _newlines),
+        ("template", rf"template(?<!\wtemplate){_INSTANTIATED_CLASS}", rf"template\1void {DECLTYPE}<\2 >();"),
         ("{.", r"([{,]\s*\.\w+)(?=\s*\{)", r"\1 ="),
         # `(A) - B * C` would come back as a cast of `-B`
         (")", rf"\((?<![\w>]\()(?!{_BUILTIN})({_LONE_NAME})\)(?=\s*(?:&&|[-+*&][\s(])|[-+][\w(])", r"((\1))"),

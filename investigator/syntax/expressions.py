@@ -307,7 +307,7 @@ class ExpressionLowering(ABC):
         if op == ">" and left.type == "binary_expression" and right.type == "parenthesized_expression":
             first = self.lower(left)
             if isinstance(first, ir.Binary) and first.op == "<":  # `get < 0 > (s)`
-                call = self._call_rightmost(first.left, [first.right], _comma_list(self.lower(right)))
+                call = self._call_rightmost(first.left, [first.right], ir.comma_list(self.lower(right)))
                 if call is not None:
                     return call
             return self._combine(op, first, self.lower(right), self.site(operator))
@@ -352,7 +352,10 @@ class ExpressionLowering(ABC):
             config = callee.args[0]
             if isinstance(config, ir.Call) and isinstance(config.callee, ir.Name) and config.callee.name == LAUNCH:
                 return ir.Call(callee.callee, args, callee.site, config.args)
-        return _call(callee, args, self.site(node))
+        call = _call(callee, args, self.site(node))
+        if type(call) is ir.Call and node.children[0].type == "parenthesized_expression":
+            call.is_parenthesized = True
+        return call
 
     def _mend_comparison(self, callee: ir.Node, name: ir.Name, args: list[ir.Node], source: Node) -> ir.Node | None:
         """`i < get<0>(s)` comes back as the template `i` with the argument `get < 0`."""
@@ -406,15 +409,18 @@ class ExpressionLowering(ABC):
         return ir.Conditional(condition, then, self.lower(field(node, "alternative")), self.site(node))
 
     def _new_expression(self, node: Node) -> ir.Node:
-        """The object is built, but what the pointer leads to is not followed."""
         site, of, given = self.site(node), self.lower(field(node, "type")), node.child_by_field_name("arguments")
-        operands = [self.lower(part) for part in node.children_by_field_name("placement")]
+        placement = node.child_by_field_name("placement")
+        operands = self.lower_all(placement) if placement and "nothrow" not in text_of(placement) else []
         if (extent := node.child_by_field_name("declarator")) is not None:
             return ir.Unmodelled("new", [*operands, self.lower(field(extent, "length"))], site)
-        args = [] if given is None else self.lower_all(given)
-        is_braced = given is not None and given.type == "initializer_list"
-        made = ir.Braces(of, args, site) if is_braced else ir.Call(of, args, site)
-        return ir.Cast(ir.Pointer(of), ir.Unmodelled("new", [*operands, made], site), site)
+        if len(operands) > 1:
+            raise LoweringError(node.type)
+        initializer: ir.Call | ir.Braces | None = None
+        if given is not None:
+            kind = ir.Braces if given.type == "initializer_list" else ir.Call
+            initializer = kind(of, self.lower_all(given), site)
+        return ir.New(of, initializer, next(iter(operands), None), site)
 
     def _gnu_asm_expression(self, node: Node) -> ir.Node:
         if any(part.named_child_count for part in node.named_children if part.type.endswith("operand_list")):
@@ -464,13 +470,7 @@ class ExpressionLowering(ABC):
 
 def _call(callee: ir.Node, args: list[ir.Node], site: Site) -> ir.Node:
     if isinstance(callee, ir.Name) and callee.name in _CASTS and callee.args and len(args) == 1:
-        return ir.Cast(callee.args[0], args[0], site)
+        return ir.Cast(callee.args[0], args[0], site, callee.name == "static_cast")
     if isinstance(callee, ir.Name) and callee.name in ("sizeof", "alignof") and len(args) == 1:
         return ir.Sizeof("sizeof" if callee.name == "sizeof" else "alignof", args[0])
     return ir.Call(callee, args, site)
-
-
-def _comma_list(node: ir.Node) -> list[ir.Node]:
-    if isinstance(node, ir.Binary) and node.op == ",":
-        return [*_comma_list(node.left), *_comma_list(node.right)]
-    return [node]

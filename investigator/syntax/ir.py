@@ -78,6 +78,8 @@ class Call(Node):
     args: list[Node]
     site: Site
     launch: list[Node] | None = None  # what stood in <<<...>>>
+    is_parenthesized: bool = False  # `(f)(x)`, which looks for no `f` through its arguments
+    is_statement: bool = False  # so its result is not used
 
 
 class Braces(Node):
@@ -127,6 +129,14 @@ class Conditional(Node):
 class Cast(Node):
     type: Node
     value: Node
+    site: Site
+    is_static: bool = False
+
+
+class New(Node):
+    type: Node
+    initializer: Call | Braces | None
+    place: Node | None  # of `new (place) T`
     site: Site
 
 
@@ -250,7 +260,7 @@ class Variable(Declaration):
     qualifier: Node | None = None
     bindings: list[str] | None = None  # of `auto [a, b]`
     alignment: Node | None = None
-    is_bitfield: bool = False
+    width: Node | None = None  # of a bit-field
 
 
 class Alias(Declaration):
@@ -310,7 +320,7 @@ class Access(Struct):
 
     default: str
     levels: dict[Node, str] = {}  # of those that are not public
-    friends: list[Node | str] = []  # a type, or the name of a class or function
+    friends: list[Node | str] = []  # a type, or the name of a template or function
 
 
 class Class(Definition):
@@ -376,6 +386,13 @@ def flattened(declarations: list[Declaration], prefix: str = "") -> Iterator[tup
             )
         else:
             yield prefix + declaration.name, declaration
+
+
+def comma_list(node: Node) -> list[Node]:
+    """The arguments that were read as one expression."""
+    if isinstance(node, Binary) and node.op == ",":
+        return [*comma_list(node.left), *comma_list(node.right)]
+    return [node]
 
 
 def children(node: Node) -> list[Node]:

@@ -56,6 +56,8 @@ def spell(node: ir.Node | None, context: int = 0) -> str:
             return f"({text})" if context > 1 else text
         case ir.Cast():
             return f"static_cast<{spell(node.type)}>({spell(node.value)})"
+        case ir.New():
+            return f"new {spell(node.initializer or node.type)}"
         case ir.Sizeof():
             return f"{node.kind}({spell(node.operand)})"
         case ir.Expand():

@@ -27,7 +27,7 @@ class StatementLowering(ExpressionLowering):
     def _statement(self, node: Node) -> list[ir.Node]:
         match node.type:
             case "expression_statement":
-                return self.lower_all(node)
+                return list(map(_as_statement, self.lower_all(node)))
             case "compound_statement":
                 return [self.block(node)]
             case "if_statement":
@@ -131,6 +131,12 @@ class StatementLowering(ExpressionLowering):
         elif value is not None:
             variable.init = self.lower(value)
         return variable
+
+
+def _as_statement(node: ir.Node) -> ir.Node:
+    if type(node) is ir.Call:
+        node.is_statement = True
+    return node
 
 
 def _scoped(setup: list[ir.Node], statement: ir.Node) -> list[ir.Node]:

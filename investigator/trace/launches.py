@@ -6,6 +6,7 @@ that cannot lead to a launch; they bind nothing.
 """
 
 import contextlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -82,18 +83,18 @@ def find_launches(unit: Unit) -> Launches:
                 elif instance not in finder.found.visited:
                     finder.walk(instance, this)
             if isinstance(variable := declared.declaration, ir.Variable) and not variable.template:
-                ev.begin(finder)
-                value = expressions.evaluate(ev, variable.init or variable, declared.scope)
-                finder.note_functions(expressions.rvalue(ev, value))
+                finder.initialize(declared)
         except IllFormedError as error:
             finder.troubled(error.reason, error.site or declared.declaration.site, error.code)
         except (LimitError, RecursionError) as error:
             finder.found.limits.append(
                 (str(error) if isinstance(error, LimitError) else "past the nesting limit", declared.declaration.site)
             )
-    for instance in finder.instantiated:
+    while finder.instantiated or ev.initialized:
         with contextlib.suppress(IllFormedError, LimitError, RecursionError):
-            if instance not in finder.found.visited:
+            if not finder.instantiated:
+                finder.initialize(ev.initialized.pop())
+            elif (instance := finder.instantiated.popleft()) not in finder.found.visited:
                 finder.walk(instance, _any_object(ev, instance.function.owner))
     finder.note_lost_classes()
     return finder.found
@@ -154,6 +155,8 @@ def _roots(ev: Evaluator, declared: Declared) -> Iterator[tuple[FunctionInstance
         if isinstance(named, Callee) and len(named.overloads.functions) == 1:
             instance = overloads.deduce(ev, named.overloads.functions[0], named.template_args, None)[0]
             yield instance, None
+        elif isinstance(named, Class) and (definition := selection.select(ev, named).declaration):
+            yield from _methods(ev, named, list(definition.by_name))
     elif isinstance(declaration, ir.Class) and declaration.template is None:
         assert scope.namespace is not None
         yield from _methods(
@@ -184,7 +187,8 @@ class _Finder(Observer):
     def __init__(self, ev: Evaluator, names: set[str]) -> None:
         self.ev, self.names = ev, names
         self.found = Launches()
-        self.instantiated: list[FunctionInstance] = []
+        self.instantiated: deque[FunctionInstance] = deque()
+        self._initialized: set[Declared] = set()
         self._counts: dict[Function, int] = {}
         self._searched: set[Term] = set()
         self._leads: dict[Any, bool] = {}
@@ -195,6 +199,15 @@ class _Finder(Observer):
         wanted = [(name, types.bare(of)) for _, _, name, of in instance.inputs]
         args = [Place(of, memory.new_cell(self.ev, of, Term("argument", of, (), name), name)) for name, of in wanted]
         invocation.enter(self.ev, instance, this, args, instance.declaration.site)
+
+    def initialize(self, declared: Declared) -> None:
+        """Run the initializer of a variable that stands outside any function."""
+        variable, scope = declared
+        if declared not in self._initialized and not self.names.isdisjoint(_words(variable)):
+            self._initialized.add(declared)
+            self.ev.begin(self)
+            value = expressions.evaluate(self.ev, variable.init or variable, scope)
+            self.note_functions(expressions.rvalue(self.ev, value))
 
     def _type_leads(self, of: Type) -> bool:
         if of not in self._leads:

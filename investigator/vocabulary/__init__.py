@@ -50,6 +50,9 @@ class Sdk(msgspec.Struct):
     globals: Pattern
     views: list[str]
     setters: list[str]
+    getters: Pattern
+    streams: Pattern
+    last_is_output: set[str]
     invokers: list[str]
     results: dict[str, str]
 

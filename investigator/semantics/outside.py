@@ -1,0 +1,121 @@
+"""Calls of functions that the checkout does not define, and what they may write."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+from investigator.findings import Site
+from investigator.semantics import calls, expressions, memory, overloads, types
+from investigator.semantics.scopes import Callee, FunctionInstance
+from investigator.semantics.state import EFFECT, Evaluator
+from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
+from investigator.semantics.values import Braced, CallInfo, Place, Term, unknown
+from investigator.vocabulary import VOCABULARY
+
+_VALUE_KINDS = frozenset((Term, Place, Braced, Callee, Constant, Opaque, Unique))
+_INDIRECT = frozenset(("address", "function"))
+
+
+def call(
+    ev: Evaluator,
+    name: str,
+    template_args: tuple[Type, ...] | None,
+    args: list[Any],
+    site: Site,
+    rivals: list[FunctionInstance] | None = None,
+) -> Term:
+    """A call that is not walked. Its result depends on its arguments, and it may write through them."""
+    of, is_invoker = _sdk_meaning(name)
+    is_pure = of is not None
+    if not _VALUE_KINDS.issuperset(map(type, args)):
+        args = list(filter(_is_value, args))
+    invoked = getattr(template_args[0], "payload", None) if is_invoker and template_args else None
+    if type(invoked) is Callee and calls.resolve(ev, invoked, args):
+        return expressions.rvalue(ev, calls.call_overloads(ev, invoked, args, site))
+    if rivals:
+        of = _shared_result(ev, rivals)
+    info = CallInfo(name, site, template_args or ())
+    term = Term("call", of or types.UNKNOWN, expressions.rvalues(ev, args), info)
+    if ev.constant or ev.unevaluated:
+        return term
+    if not is_pure:
+        ev.notes.add(EFFECT)
+    ev.observer.called(term, args)
+    if not rivals:
+        _may_write(ev, term, args)
+    return term
+
+
+@cache
+def _sdk_meaning(name: str) -> tuple[Type | None, bool]:
+    """An outside function's result type, if it is known to only compute one; and whether it runs another function."""
+    short = name.rpartition("::")[2]
+    return types.SCALARS.get(VOCABULARY.sdk.results.get(short, "")), short in VOCABULARY.sdk.invokers
+
+
+def _is_value(value: Any) -> bool:
+    return type(value) in _VALUE_KINDS
+
+
+def _shared_result(ev: Evaluator, rivals: list[FunctionInstance]) -> Type | None:
+    result, *others = {overloads.declared_result(ev, rival) for rival in rivals}
+    return None if others or result is None else types.bare(result)
+
+
+def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
+    info = made.info
+    for position, operand in enumerate(made.args):
+        place = args[position]
+        if operand.op in _INDIRECT:
+            place = operand.info if operand.op == "address" else place
+            if type(operand.info) is calls.Closure:
+                _may_run(ev, operand, info.site)
+                continue
+        if type(place) is not Place or place.const or place.temporary:
+            continue
+        is_unset = place.cell.value.op == "uninitialized"
+        if position == 0 and info.name[0] == "." and type(place.type) is Opaque:
+            if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and is_unset):
+                memory.store(ev, place.cell, Term("call", place.type, made.args, info), info.site)
+        elif operand.op == "address" or ((is_unset or type(place.type) is Class) and _looks_like_an_output(place)):
+            whole = place.reach if operand.op == "address" else place.cell
+            memory.scramble(ev, whole, f"{info.name.lstrip('.')} may write it", info.site)
+
+
+def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
+    parameters = closure.info.overloads.functions[0].declaration.parameters
+    guard = memory.enter(ev, None, site)
+    try:
+        calls.call_value(ev, closure, [unknown(p.name) for p in parameters], site)
+    finally:
+        memory.leave(ev, guard)
+
+
+def _looks_like_an_output(place: Place) -> bool:
+    """An outside function may take it by reference: a variable with no value yet, or a plain struct."""
+    of = place.type
+    if isinstance(of, Class):
+        return not (of.template.is_api or of.is_tuple or place.cell.is_member)
+    return place.cell.value.op == "uninitialized" and not place.cell.fields and not of.flags
+
+
+def is_stream(value: Any) -> bool:
+    of = getattr(value, "type", value)
+    return type(of) is Opaque and bool(VOCABULARY.sdk.streams.search(of.name))
+
+
+def forget_outputs(ev: Evaluator, made: Term, args: list[Any], is_result_used: bool) -> None:
+    """The numbers that an outside function writes by reference. A getter whose result is dropped must write some."""
+    name = made.info.name.rpartition("::")[2].lstrip(".")
+    if name in VOCABULARY.sdk.last_is_output:
+        args = args[-1:]
+    elif is_result_used or not VOCABULARY.sdk.getters.search(name):
+        return
+    for place in args:
+        if (
+            type(place) is Place
+            and type(place.type) in (types.Basic, types.Enum)
+            and not (place.const or place.temporary)
+        ):
+            memory.scramble(ev, place.cell, f"{name} may write it", made.info.site)
