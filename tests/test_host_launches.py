@@ -35,6 +35,7 @@ def surveyed(root, body, top=""):
     [
         "Launcher<1>::Go(c);",
         "new Launcher<1>(c);",
+        "std::invoke(Launcher<1>{}, c);",
         "auto p = new Launcher<1>; (*p)(c);",
         "Task* task = new Job<1>{}; task->Go();",
         "Job<1> job; Queue(job);",
@@ -76,7 +77,7 @@ def test_a_method_that_nothing_calls_launches_nothing(tmp_path):
     [
         "auto p = std::make_unique<Launcher<1>>(); (*p)(c);",
         "std::vector<Launcher<1>> all(2); all[0](c);",
-        "std::invoke(Launcher<1>{}, c);",
+        "std::async(Launcher<1>{}, c);",
         "int x = ({ Run<1>(c); });",
         "switch (c) { case 1: { case 2: Run<1>(c); } }",
     ],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from investigator.findings import Site
 from investigator.semantics import classes, memory, names
@@ -24,6 +25,13 @@ def forget_writes(ev: Evaluator, statement: ir.Node, scope: Scope, reason: str, 
                     memory.scramble(ev, place.cell, f"a statement could not be followed: {reason}", site)
     finally:
         ev.observer = observer
+
+
+def forget_arguments(ev: Evaluator, args: list[Any], reason: str, site: Site) -> None:
+    """Of a call that reaches no known function."""
+    for place in args:
+        if type(place) is Place and type(place.type) is not Class and not place.const and _may_be_output(ev, place):
+            memory.scramble(ev, place.cell, reason, site)
 
 
 def _may_be_output(ev: Evaluator, place: Place) -> bool:

@@ -19,7 +19,7 @@ from investigator.semantics import (
     memory,
     names,
     objects,
-    operators,
+    pointers,
     sizes,
     traits,
     types,
@@ -115,23 +115,46 @@ def _extreme(ev: Evaluator, use: Use) -> Any:
     return Term("call", of, (a, b), CallInfo(name, use.site))
 
 
+def _whole_target(ev: Evaluator, use: Use) -> Place | None:
+    """The object that memcpy or memset fills. One that starts at a field and may run past it spoils the others."""
+    target, length = (expressions.rvalue(ev, use.args[index]) for index in (0, -1))
+    if target.op != "address":
+        return None
+    place: Place = target.info
+    size = sizes.measure(ev, place.type).size
+    if length.const is not None and size is not None and length.const < size:
+        return None
+    is_compound = isinstance(place.type, Class | types.Opaque)
+    overruns = size is not None and (
+        length.const > size if length.const is not None else type(place.type) is types.Basic
+    )
+    if overruns and place.holder is not None:
+        memory.scramble(ev, place.holder, f"{use.callee.overloads.name} may write it", use.site)
+    return place if is_compound or (size is not None and length.const == size and place.within is None) else None
+
+
 def _memcpy(ev: Evaluator, use: Use) -> Any:
     """A copy of a whole object, unless the length is known to be less."""
-    if len(use.args) not in (3, 4):
+    target = _whole_target(ev, use) if len(use.args) in (3, 4) else None
+    if target is None or type(target.type) is types.Array:
         return None
-    target, source = expressions.rvalue(ev, use.args[0]), expressions.rvalue(ev, use.args[-2])
-    if target.op != "address" or not isinstance(target.info.type, Class | types.Opaque):
-        return None
-    of = target.info.type
-    length, size = expressions.rvalue(ev, use.args[-1]).const, sizes.measure(ev, of).size
-    if length is not None and size is not None and length < size:
-        return None
-    held = operators.dereference(ev, objects.convert(ev, source, types.pointer(of), use.site), None, use.site)
+    source = objects.convert(ev, use.args[-2], types.pointer(target.type), use.site)
+    held = pointers.dereference(ev, source, None, use.site)
     if held.cell.value.op == "load":
-        held.cell.value.info = target.info.cell.name
-        memory.store(ev, target.info.cell, held.cell.value, use.site)
-    memory.assign(ev, target.info.cell, held.cell, use.site)
+        held.cell.value.info = target.cell.name
+        memory.store(ev, target.cell, held.cell.value, use.site)
+    memory.assign(ev, target.cell, held.cell, use.site)
     return unknown("memcpy", types.INT)
+
+
+def _memset(ev: Evaluator, use: Use) -> Any:
+    """Zeroing a whole object."""
+    target = _whole_target(ev, use) if len(use.args) in (3, 4) else None
+    byte, length = (expressions.rvalue(ev, argument).const for argument in use.args[-2:]) if target else (None, None)
+    if target is None or byte != 0 or length is None or length != sizes.measure(ev, target.type).size:
+        return None
+    memory.assign(ev, target.cell, memory.new_cell(ev, target.type, memory.zero(target.type)), use.site)
+    return unknown("memset", types.INT)
 
 
 def _core_type(ev: Evaluator, use: Use) -> Any:
@@ -146,7 +169,7 @@ def _launch(ev: Evaluator, use: Use) -> Any:
 
 
 _MEANINGS = {
-    f.__name__[1:]: f for f in (_get, _make_tuple, _identity, _declval, _extreme, _memcpy, _core_type, _launch)
+    f.__name__[1:]: f for f in (_get, _make_tuple, _identity, _declval, _extreme, _memcpy, _memset, _core_type, _launch)
 }
 BY_NAME: dict[str, Callable[[Evaluator, Use], Any]] = {
     name: _MEANINGS[meaning] for meaning, spellings in VOCABULARY.intrinsics.items() for name in spellings

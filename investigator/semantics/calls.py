@@ -4,31 +4,35 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from investigator.findings import Site
 from investigator.semantics import (
+    abandoned,
     builtins,
     classes,
     conversions,
     entities,
     expressions,
     invocation,
+    lifetime,
     lookup,
     memory,
     names,
     objects,
     operators,
     outside,
+    overloaded,
     overloads,
     statements,
     templates,
     types,
+    virtuals,
 )
 from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads, Scope, Template
 from investigator.semantics.state import EFFECT, HANDLERS, MAX_OPEN_OVERLOADS, Evaluator, IllFormedError
 from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
-from investigator.semantics.values import Braced, Place, Term, alternatives, unknown
+from investigator.semantics.values import Braced, Cell, Place, Term, alternatives, unknown
 from investigator.syntax import ir
 
 _OBJECTLESS = frozenset((ir.CONSTRUCTOR, "(lambda)"))  # whether their object is const does not matter
@@ -46,6 +50,7 @@ class OutsideMember(Struct, eq=False):
 class Closure(NamedTuple):
     overloads: Overloads
     this: Place | None
+    state: list[Cell]  # the copies that a mutable lambda may change; a copy of the lambda has its own
 
 
 def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) -> Any:
@@ -67,7 +72,7 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
         config = expressions.rvalues(ev, expressions.arguments(ev, node.launch, scope))
         return launch(ev, callee, args, list(config), node.site)
     if node.is_parenthesized:
-        callee = Callee(callee.overloads, callee.template_args, callee.this) if type(callee) is Callee else callee
+        callee = structs.replace(callee, is_unqualified=False) if type(callee) is Callee else callee
     elif type(callee) is Opaque and type(named) is ir.Name and named.scope is None and callee.name == named.name:
         callee = _by_arguments(ev, callee, args)
     if type(callee) is Callee:
@@ -80,6 +85,8 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
     result = call_value(ev, callee, args, node.site)
     if args and type(result) is Term and result.op == "call" and type(callee) in (Opaque, OutsideMember):
         outside.forget_outputs(ev, result, args, not node.is_statement)
+    if type(callee) is OutsideMember and type(result) is Term:
+        return outside.held_by(ev, callee.this, result, node.site)
     return result
 
 
@@ -108,7 +115,7 @@ def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
     if isinstance(callee, Type):
         return make(ev, callee, args, site)
     if type(getattr(callee, "type", None)) is Class:
-        result = call_operator(ev, "()", [callee, *args], site)
+        result = overloaded.call(ev, "()", [callee, *args], site)
         if result is not None:
             return result
         if classes.layout(ev, callee.type).is_known:
@@ -125,7 +132,11 @@ def _call_pointer(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> An
             raise IllFormedError("a number is called: the expression was not read correctly", site, "unparsed")
         return outside.call(ev, ".operator()", None, [callee, *args], site)
     callees = [Callee(t.overloads, None, t.this) if isinstance(t, Closure) else t for t in targets]
-    return _either(ev, [lambda c=c: call_overloads(ev, c, args, site) for c in callees], site, is_undecided=False)
+    result = _either(ev, [lambda c=c: call_overloads(ev, c, args, site) for c in callees], site, is_undecided=False)
+    for cell in (cell for target in targets if isinstance(target, Closure) for cell in target.state):
+        result = expressions.rvalue(ev, result) if type(result) is Place and result.cell is cell else result
+        memory.scramble(ev, cell, "a mutable lambda keeps it between calls", site)
+    return result
 
 
 def make(ev: Evaluator, of: Any, args: list[Any], site: Site, braces: Braced | None = None) -> Any:
@@ -140,6 +151,7 @@ def make(ev: Evaluator, of: Any, args: list[Any], site: Site, braces: Braced | N
         return operators.cast(ev, of, args[0], site)
     of = types.bare(of)
     cell = objects.construct(ev, of, args, site, braces)
+    lifetime.begin(ev, cell, site)
     return Place(of, cell, False, "", True) if isinstance(of, Class | Opaque | types.Array) else cell.value
 
 
@@ -189,7 +201,11 @@ def call_overloads(
             return result
     chosen = resolve(ev, callee, args)
     if len(chosen) == 1 and not found.unread:
-        return invocation.invoke(ev, chosen[0], callee.this, args, site)
+        instance, this = chosen[0], callee.this
+        if callee.may_be_virtual and this is not None and this.cell.type.is_polymorphic:
+            args = [*args, *invocation.defaults(ev, instance, len(args))]
+            instance = virtuals.overrider(ev, instance, this)
+        return invocation.invoke(ev, instance, this, args, site)
     return _call_unresolved(ev, callee, chosen, args, site)
 
 
@@ -230,6 +246,7 @@ def _call_unresolved(ev: Evaluator, callee: Callee, chosen: list[FunctionInstanc
             raise IllFormedError(reason, site, "no-overload")
         if not callee.is_unqualified or any(isinstance(conversions.describe(a).type, Class) for a in args):
             ev.trouble(reason, site, "no-overload")
+            abandoned.forget_arguments(ev, args, reason, site)
     return outside.call(ev, found.builtin or found.name, explicit, values, site)
 
 
@@ -258,27 +275,6 @@ def _either(ev: Evaluator, options: list[Any], site: Site, is_undecided: bool) -
     return memory.merged(ev, condition, *results)
 
 
-def call_operator(ev: Evaluator, op: str, operands: list[Any], site: Site) -> Any:
-    """An overloaded operator's result, or None if no overload applies."""
-    name = f"operator{op}"
-    of = getattr(operands[0], "type", None)
-    if isinstance(of, Class):
-        found = classes.member(ev, of, name)
-        if isinstance(found, Overloads):
-            callee = Callee(found, None, expressions.as_place(ev, operands[0]))
-            if found.unread or resolve(ev, callee, operands[1:]):
-                return call_overloads(ev, callee, operands[1:], site)
-        elif isinstance(found, Opaque) and op in ("()", "[]"):
-            return outside.call(ev, f".{name}", None, operands, site)
-    if op in ("()", "[]", "=", "->"):
-        return None
-    sets = lookup.associated(ev, name, tuple(conversions.describe(operand).type for operand in operands))
-    for candidate in sets:
-        if resolve(ev, Callee(candidate), operands):
-            return call_overloads(ev, Callee(candidate), operands, site)
-    return None
-
-
 def launch(ev: Evaluator, callee: Any, args: list[Any], config: list[Term], site: Site) -> Term:
     """`entry<<<config>>>(args)`, or a test runner's equivalent."""
     ev.notes.add(EFFECT)
@@ -302,21 +298,23 @@ def launch(ev: Evaluator, callee: Any, args: list[Any], config: list[Term], site
 
 
 def _lambda(ev: Evaluator, node: ir.Lambda, scope: Scope) -> Term:
-    inner = Scope({}, scope)
-    if node.by_value:
-        mentioned = set(node.function.words)
-        outer: Scope | None = scope
-        while outer is not None and outer.owner is None:
-            for name in mentioned & outer.names.keys():
-                value = outer.names[name]
-                if isinstance(value, Place) and not value.cell.is_fixed and name not in inner.names:
-                    inner.names[name] = Place(value.type, memory.copy(ev, value.cell, value.type), value.const)
-            outer = outer.parent
+    inner, copies = Scope({}, scope), []
     for capture in node.captures:
-        inner.names[capture.name] = statements.variable(ev, capture, scope)
+        inner.names[capture.name] = place = statements.variable(ev, capture, scope)
+        lifetime.keep(ev, place.cell)
+        copies += [place.cell] if type(capture.type) is ir.Auto else []
+    copied = node.function.words - inner.names.keys() if node.by_value else set(node.copied)
+    outer: Scope | None = scope
+    while copied and outer is not None and outer.owner is None:
+        for name in sorted(copied & outer.names.keys()):
+            value = outer.names[name]
+            if isinstance(value, Place) and not value.cell.is_fixed and name not in inner.names:
+                copies.append(memory.copy(ev, value.cell, value.type, name=name))
+                inner.names[name] = Place(value.type, copies[-1], value.const)
+        outer = outer.parent
     found = Overloads("(lambda)", [Function(Declared(node.function, inner), None)])
     ev.observer.closure_made(found.functions[0])
-    return Term("function", Unique("(lambda)"), (), Closure(found, ev.frame.this))
+    return Term("function", Unique("(lambda)"), (), Closure(found, ev.frame.this, copies if node.is_mutable else []))
 
 
 HANDLERS.update({ir.Call: call, ir.Lambda: _lambda})

@@ -201,6 +201,10 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
             cls.clashing_fields = cls.clashing_fields.union(base.clashing_fields, by_key.keys() & inherited.by_key)
             is_known = is_known and not cls.clashing_fields
         by_key.update(inherited.by_key if inherited else {})
+        cls.is_polymorphic |= base.is_polymorphic
+    if chosen.declaration.access.has_virtual_base:  # whichever class is built last initializes it
+        cls.clashing_fields, is_known = frozenset(by_key), False
+    cls.is_polymorphic |= any(map(ir.is_virtual, chosen.declaration.members))
     own = []
     is_plain = _are_slight(ev.notes, cls)
     for declaration in chosen.declaration.members:

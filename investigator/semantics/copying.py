@@ -13,10 +13,12 @@ from investigator.semantics import (
     invocation,
     memory,
     objects,
+    overloaded,
     overloads,
     selection,
     types,
 )
+from investigator.semantics.scopes import Callee
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Class, Opaque, Type
 from investigator.semantics.values import Cell, Place, Term
@@ -29,11 +31,17 @@ def copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> 
     """The copy, if `value` is an object of this type or could be."""
     if type(value) is Opaque and not is_braced:
         return memory.new_cell(ev, of, Term("external", of, (), value), "", site)
+    if type(of) is Opaque and of.name == "std::function" and _is_callable(value):
+        return memory.new_cell(ev, of, objects.convert(ev, value, of, site), "", site)
     if type(value) is not Place and type(value) is not Term:
         return None
     source = value.type
     if source is not of:
         if isinstance(of, Class) and isinstance(source, Class):
+            if of.is_tuple and len(of.args) == 2 and source.template.qualified_name == "std::pair":
+                pair = expressions.as_place(ev, value).cell
+                parts = [memory.field(ev, pair, key, part) for key, part in memory.parts(ev, source) or ()]
+                return objects.construct(ev, of, [Place(part.type, part) for part in parts], site)
             is_like = of.is_tuple and source.is_tuple and len(of.args) == len(source.args) > 1
             converters = [] if is_like or source.template.is_api else conversions.conversion_operators(ev, source)
             for converter in converters:
@@ -50,10 +58,17 @@ def copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> 
     is_named = not value.temporary or bool(value.cell.name)
     if is_named and type(of) is Class and _runs_code(ev, of, ir.CONSTRUCTOR):
         return None if copies_itself(ev, of, ir.CONSTRUCTOR) else _copy_parts(ev, of, value.cell, site)
+    if is_named and source is of and not value.const and type(of) is Class and _template_takes(ev, of, value):
+        return None
     if not is_named and source is of and not value.const:
         moved: Cell = value.cell
         return moved
     return memory.copy(ev, value.cell, of)
+
+
+def _is_callable(value: Any) -> bool:
+    held = value.cell.value if type(value) is Place else value
+    return type(held) is Callee or (type(held) is Term and held.op == "function")
 
 
 def _copy_parts(ev: Evaluator, cls: Class, source: Cell, site: Site) -> Cell:
@@ -71,6 +86,15 @@ def _copy_parts(ev: Evaluator, cls: Class, source: Cell, site: Site) -> Cell:
         else:
             memory.scramble(ev, memory.field(ev, cell, field.key, of), "its elements copy themselves", site)
     return cell
+
+
+def _template_takes(ev: Evaluator, cls: Class, value: Place) -> bool:
+    """Whether a constructor template fits an lvalue of the class itself better than the copy constructor does."""
+    found = None if cls.template.is_api or cls.is_tuple else conversions.constructors(ev, cls)
+    if found is None or not found.has_forwarder or value.temporary:
+        return False
+    chosen = calls.resolve(ev, Callee(found), [value])
+    return [instance.wanted[:1] for instance in chosen] == [[types.reference(cls)]]
 
 
 def assign(ev: Evaluator, target: Cell, source: Cell, of: Type, site: Site) -> None:
@@ -92,7 +116,7 @@ def _assign_part(ev: Evaluator, target: Cell, source: Cell, of: Type, site: Site
     elif isinstance(of, types.Array):
         memory.scramble(ev, target, "its elements assign themselves", site)
     elif isinstance(of, Class) and copies_itself(ev, of, ASSIGNMENT):
-        calls.call_operator(ev, "=", [Place(of, target), Place(of, source, True)], site)
+        overloaded.call(ev, "=", [Place(of, target), Place(of, source, True)], site)
     elif isinstance(of, Class):
         assign(ev, target, source, of, site)
 

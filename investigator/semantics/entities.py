@@ -41,7 +41,8 @@ def _among_several(ev: Evaluator, name: str, declared: list[Declared], memo: dic
         if primaries:
             return _unread(ev, name, primaries[0].declaration)
         return ev.opaque(qualified_name(name, declared[0].scope))  # only specializations of an outside template
-    chosen = next((d for d in readable if _is_definition(d.declaration, name)), readable[0])
+    defined = [d for d in readable if _is_definition(d.declaration, name)] or readable
+    chosen = next((d for d in defined if getattr(d.declaration, "template", None) == []), defined[0])
     declaration, scope = chosen
     is_member_of_template = getattr(getattr(declaration, "qualifier", None), "args", None) is not None
     is_template = getattr(declaration, "template", None) is not None and not is_member_of_template

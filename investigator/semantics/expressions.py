@@ -296,7 +296,8 @@ def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term:
         return Term("null", types.NULLPTR, (), None, 0)
     if isinstance(node.value, str):
         return Term("string", STRING, (), node.value)
-    return Term("const", types.SCALARS[node.type], (), None, node.value)
+    of = types.SCALARS[node.type]
+    return Term("const", of, (), None, types.wrap(node.value, of) if node.type == "float" else node.value)
 
 
 def _builtin(ev: Evaluator, node: ir.Builtin, scope: Scope) -> Type:
@@ -327,12 +328,12 @@ def _reference(ev: Evaluator, node: ir.Reference, scope: Scope) -> Type:
     return types.reference(to, node.rvalue)
 
 
-def unevaluated(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
+def unevaluated(ev: Evaluator, node: Any, scope: Scope, how: Callable[[Evaluator, Any, Scope], Any] = evaluate) -> Any:
     saved = ev.unevaluated, ev.constant, ev.observer, ev.asking
     ev.unevaluated, ev.constant, ev.observer, ev.asking = True, False, SILENT, scope
     guard = memory.enter(ev, None, NOWHERE)
     try:
-        return evaluate(ev, node, scope)
+        return how(ev, node, scope)
     finally:
         memory.leave(ev, guard)
         ev.unevaluated, ev.constant, ev.observer, ev.asking = saved

@@ -133,8 +133,7 @@ def _not_entered(
         for value, wanted in zip(args, instance.wanted, strict=False) if ev.substituting else ():
             validity.require_public_base(ev, value, wanted, site)
     elif not instance.function.is_api:
-        for _, index, _, _ in instance.inputs[len(args) :]:
-            _default(ev, instance, index)  # for its effects
+        defaults(ev, instance, len(args))  # for their effects
     declared = overloads.declared_result(ev, instance)
     summary = None
     is_pure = this is None and instance.is_arithmetic
@@ -209,6 +208,10 @@ def _is_within(frame: Frame | None, instance: FunctionInstance) -> bool:
     return frame is not None
 
 
+def defaults(ev: Evaluator, instance: FunctionInstance, given: int) -> list[Any]:
+    return [_default(ev, instance, index) for _, index, _, _ in instance.inputs[given:]]
+
+
 def _default(ev: Evaluator, instance: FunctionInstance, index: int) -> Any:
     declared = overloads.default_argument(instance.function, index)
     if declared is None:
@@ -261,7 +264,7 @@ def _condition(guard: Guard, until: Guard) -> Term:
     """When a return is taken, given that the earlier ones were not."""
     condition: Term | None = None
     while guard is not until and guard.parent is not None:
-        if guard.kind != "rest" or guard.pending is None:
+        if guard.kind != "rest" or guard.jump in ("", "break", "continue"):
             own = guard.condition or unknown("at run time", types.BOOL)
             condition = own if condition is None else Term("&&", types.BOOL, (own, condition))
         guard = guard.parent

@@ -286,20 +286,29 @@ def settle(ev: Evaluator, until: Guard) -> None:
 
 
 def merge(ev: Evaluator, condition: Term, then: Writes, otherwise: Writes) -> None:
+    apply(ev, chosen(ev, condition, then, otherwise))
+
+
+def apply(ev: Evaluator, writes: Writes) -> None:
+    for cell, (value, site, leaves) in writes.items():
+        store(ev, cell, value, site, leaves)
+
+
+def chosen(ev: Evaluator, condition: Term, then: Writes, otherwise: Writes) -> Writes:
+    """The writes that are `then` under the condition, else `otherwise`."""
+    if condition.const is not None:
+        return then if condition.const else otherwise
+    writes: Writes = {}
     for cell in {**then, **otherwise}:
         a, b = then.get(cell), otherwise.get(cell)
         site = (a or otherwise[cell])[1]
-        if condition.const is not None:
-            a = b = a if condition.const else b
-            if a is None:
-                continue
-            site = a[1]
         if a is None or b is None:
             before = (cell.value if cell.fields else load(ev, cell), cell.site, cell.leaves)
             a, b = a or before, b or before
         value = select(condition, a[0], b[0])
         label(value, cell.name)
-        store(ev, cell, value, site, a[2] if a[2] == b[2] else tuple(dict.fromkeys(a[2] + b[2])))
+        writes[cell] = (value, site, a[2] if a[2] == b[2] else tuple(dict.fromkeys(a[2] + b[2])))
+    return writes
 
 
 def leave_loop(ev: Evaluator, loop: Guard) -> None:

@@ -13,7 +13,8 @@ from investigator.semantics import (
     expressions,
     lookup,
     memory,
-    operators,
+    overloaded,
+    pointers,
     templates,
     types,
     visibility,
@@ -31,8 +32,6 @@ from investigator.semantics.types import (
 from investigator.semantics.values import Cell, Place, unknown
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
-
-_LIFETIME = (ir.CONSTRUCTOR, ir.DESTRUCTOR)  # in which a virtual call stays in the class
 
 
 def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool = False) -> Any:
@@ -160,18 +159,10 @@ def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place
     if type(found) is Overloads:
         if not found.functions or found.functions[0].owner is None:
             return Callee(found, args, None, is_unqualified)
-        if this is not None and this.cell.type is not this.type and node.scope is None and found.is_virtual:
-            is_whole = ev.frame.function is None or ev.frame.function.declaration.name not in _LIFETIME
-            found = _overriders(ev, found, this.cell.type) if is_whole else found
-        return Callee(found, args, this)
+        return Callee(found, args, this, False, node.scope is None)
     if args is not None:
         return templates.apply(ev, found, args, node.site)
     return found.payload if type(found) is Unique and found.payload is not None else found
-
-
-def _overriders(ev: Evaluator, found: Overloads, dynamic: Type) -> Overloads:
-    derived = classes.member(ev, dynamic, found.name) if isinstance(dynamic, Class) else None
-    return derived if isinstance(derived, Overloads) else found
 
 
 def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
@@ -179,7 +170,12 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     if this is None:  # in `sizeof` or `decltype`
         return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
     if info.key in this.cell.type.clashing_fields:
-        return Place(of, memory.new_cell(ev, of, unknown(f"{info.key}, which two bases hold", of)), const, space)
+        return Place(
+            of,
+            memory.new_cell(ev, of, unknown(f"{info.key}, which is in two bases or a virtual one", of)),
+            const,
+            space,
+        )
     fields = this.cell.fields
     cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
@@ -189,7 +185,7 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
             memory.scramble(ev, other, "it shares a union's storage", site)
     if type(info.type) is types.Reference:
         return Place(of, cell, const, space)
-    return Place(of, cell, const or this.const, space, this.temporary, None, info.bits)
+    return Place(of, cell, const or this.const, space, this.temporary, None, info.bits, this.cell)
 
 
 def access(ev: Evaluator, cell: Cell, site: Site) -> None:
@@ -207,7 +203,7 @@ def member_access(ev: Evaluator, node: ir.Field, scope: Scope, is_target: bool =
     else:
         value = target(ev, base, scope) if is_target and not node.arrow else HANDLERS[type(base)](ev, base, scope)
         if node.arrow:
-            value = operators.arrow(ev, value, member.site)
+            value = pointers.arrow(ev, value, member.site)
         this = value if type(value) is Place else expressions.as_place(ev, value)
     of = this.type
     if type(member.scope) is ir.GlobalScope:
@@ -249,14 +245,14 @@ def target(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
     if type(node) is ir.Field:
         return _member(ev, node, scope, True)
     if type(node) is ir.Index:
-        return operators.index(ev, node, scope, True)
+        return pointers.index(ev, node, scope, True)
     if type(node) is ir.Call:
         return calls.call(ev, node, scope, True)
     if type(node) is ir.Unary and node.op == "*":
         pointer = expressions.evaluate(ev, node.operand, scope)
         is_object = isinstance(getattr(pointer, "type", None), Class)
-        overloaded = calls.call_operator(ev, "*", [pointer], node.site) if is_object else None
-        return overloaded or operators.dereference(ev, expressions.rvalue(ev, pointer), None, node.site)
+        result = overloaded.call(ev, "*", [pointer], node.site, scope) if is_object else None
+        return result or pointers.pointee(ev, pointer, node.site)
     return expressions.evaluate(ev, node, scope)
 
 

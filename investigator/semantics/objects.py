@@ -1,4 +1,4 @@
-"""Initialization, construction and destruction."""
+"""Initialization and construction."""
 
 from __future__ import annotations
 
@@ -12,14 +12,15 @@ from investigator.semantics import (
     copying,
     expressions,
     invocation,
+    lifetime,
     memory,
     overloads,
     selection,
     types,
     validity,
 )
-from investigator.semantics.scopes import Callee, FieldInfo, FunctionInstance, Overloads, Scope
-from investigator.semantics.state import Evaluator, Frame, IllFormedError
+from investigator.semantics.scopes import Callee, FieldInfo, Scope
+from investigator.semantics.state import Evaluator, Frame
 from investigator.semantics.types import Basic, Class, Opaque, Reference, Type
 from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, alternatives, unknown
 from investigator.syntax import ir
@@ -43,7 +44,7 @@ def convert(ev: Evaluator, value: Any, to: Type, site: Site) -> Term:
     if term.type is to:
         return term
     if type(term.type) is Class and type(to) is not Opaque:
-        term = to_scalar(ev, value, site)
+        term = to_scalar(ev, value, site, to)
     if term.op in _RETYPED:
         return Term(term.op, to, term.args, term.info, term.const)
     if term.const is not None:
@@ -65,7 +66,7 @@ def cut(term: Term, bits: int) -> Term:
     return term if all(fits) else unknown("it is cut to fit a bit-field", term.type, (term,))
 
 
-def to_scalar(ev: Evaluator, value: Any, site: Site) -> Term:
+def to_scalar(ev: Evaluator, value: Any, site: Site, wanted: Type | None = None) -> Term:
     """A value as an operand: an object of class type goes through its conversion operator."""
     term = value if type(value) is Term else expressions.rvalue(ev, value)
     of = term.type
@@ -73,9 +74,13 @@ def to_scalar(ev: Evaluator, value: Any, site: Site) -> Term:
         if is_integral_constant(of):
             return expressions.rvalue(ev, of.args[1])
         operators = conversions.conversion_operators(ev, of)
+        if len(operators) > 1:
+            operators = [each for each in operators if overloads.declared_result(ev, each) is wanted]
         if len(operators) == 1:
             this = expressions.as_place(ev, value)
             return expressions.rvalue(ev, invocation.invoke(ev, operators[0], this, [], site))
+        if not of.template.is_api and ir.CONVERSION in getattr(selection.select(ev, of).declaration, "by_name", ()):
+            return unknown("its conversion operator is undecided", wanted or types.UNKNOWN, (term,))
     return term
 
 
@@ -99,6 +104,7 @@ def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") 
         if is_related or type(of) is types.Array or ((of.flags | source.flags) & types.OPAQUE and not _is_scalar(of)):
             return Place(source if of.is_vague else of, value.cell, const, space or value.space)
     cell = initialize(ev, of, value, site)
+    lifetime.begin(ev, cell, site)
     cell.name = name
     cell.is_fixed = const and cell.fields is None
     return Place(cell.type if type(of) is types.Array else of, cell, const, space)
@@ -143,7 +149,7 @@ def _constructed(
         if not ev.constant:
             classes.bases(ev, of)
             ev.observer.built(of, site)
-        if (ev.constant or not of.template.is_api) and _is_modelled(ev, of):
+        if (ev.constant or not of.template.is_api) and is_modelled(ev, of):
             if of.template.is_api or not (ev.unevaluated or (ev.summarizing and not of.is_tuple)):
                 construct_in(ev, cell, of, args, site, braces, is_implicit)
                 return cell
@@ -164,7 +170,7 @@ def _made(ev: Evaluator, of: Type, args: list[Any], site: Site) -> Term:
     return Term("call", of, expressions.rvalues(ev, args), CallInfo("{}", site, (of,)))
 
 
-def _is_modelled(ev: Evaluator, cls: Class) -> bool:
+def is_modelled(ev: Evaluator, cls: Class) -> bool:
     return not cls.flags & types.DEPENDENT and selection.select(ev, cls).declaration is not None
 
 
@@ -204,6 +210,8 @@ def construct_in(
         cell.value = Term("uninitialized", cls)
     if is_implicit:
         found = found.implicit
+    if braces is not None and args and found.of_lists.functions:
+        found, args = found.of_lists, [braces]
     calls.call_overloads(ev, Callee(found, None, Place(cls, cell)), args or [], site)
 
 
@@ -226,7 +234,7 @@ def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int
                 at = fill(ev, cell, slot, braces, at)
                 continue
             value = braces.items[at] if is_given else Braced([], [], None, braces.site)
-            adopt(cell, initialize(ev, slot, value, braces.site))
+            adopt(ev, cell, initialize(ev, slot, value, braces.site))
         elif not is_given:
             _default_field(ev, Place(of, cell), slot, braces.site, is_zeroed=True)
         elif _elides(ev, types.bare(slot.type), braces.items[at]):
@@ -251,7 +259,8 @@ def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
     return conversions.rank(ev, conversions.describe(value), of) is None
 
 
-def adopt(cell: Cell, base: Cell) -> None:
+def adopt(ev: Evaluator, cell: Cell, base: Cell) -> None:
+    lifetime.keep(ev, base)
     cell.fields = {**(cell.fields or {}), **(base.fields or {})}
 
 
@@ -263,6 +272,8 @@ def set_field(ev: Evaluator, cell: Cell, field: FieldInfo, part: Cell) -> None:
         part.value = cut(part.value, field.bits)
     if not isinstance(field.type, types.Reference):
         part.name, part.is_fixed = field.key, False
+        if ev.temporaries:
+            lifetime.keep(ev, part)
         if cell.is_member:
             memory.mark_members(part)
             ev.observer.stored(part, part.site or cell.site)  # type: ignore[arg-type]
@@ -347,8 +358,8 @@ def initialize_members(
             args, where = braces.items if braces else expressions.arguments(ev, written.args, scope), written.site  # type: ignore[union-attr]
         if isinstance(part, Class):
             source = copying.copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
-            if source is not None or part.template.is_api or not _is_modelled(ev, part):
-                adopt(this.cell, source or construct(ev, part, args, where, braces))
+            if source is not None or part.template.is_api or not is_modelled(ev, part):
+                adopt(ev, this.cell, source or construct(ev, part, args, where, braces))
             else:
                 construct_in(ev, this.cell, part, args, where, braces)
         elif isinstance(part, FieldInfo):
@@ -358,42 +369,3 @@ def initialize_members(
                 set_field(ev, this.cell, part, bind(ev, part.type, args[0], where).cell)
             else:
                 set_field(ev, this.cell, part, construct(ev, types.bare(part.type), args, where, braces))
-
-
-def destroy(ev: Evaluator, place: Place, site: Site) -> None:
-    cls = place.type
-    if not isinstance(cls, Class) or not needs_destruction(ev, cls):
-        return
-    destructor = _destructor(ev, cls)
-    if destructor is not None:
-        invocation.invoke(ev, destructor, place, [], site)
-    layout = classes.layout(ev, cls)
-    for field in reversed(layout.own):
-        if isinstance(field.type, Class) and needs_destruction(ev, field.type):
-            destroy(ev, Place(field.type, memory.field(ev, place.cell, field.key, field.type)), site)
-    for base in reversed(layout.bases):
-        destroy(ev, Place(base, place.cell), site)
-
-
-def _destructor(ev: Evaluator, cls: Class) -> FunctionInstance | None:
-    found = classes.member(ev, cls, ir.DESTRUCTOR)
-    if not isinstance(found, Overloads) or not found.functions or not found.functions[0].declaration.body[1].statements:
-        return None
-    return overloads.instantiate(ev, found.functions[0], {})
-
-
-def needs_destruction(ev: Evaluator, cls: Class) -> bool:
-    return ev.remember(cls.memo, "(destructible)", _needs_destruction, cls)
-
-
-def _needs_destruction(ev: Evaluator, cls: Class) -> bool:
-    if cls.template.is_api or cls.is_tuple or not _is_modelled(ev, cls):
-        return False
-    layout = classes.layout(ev, cls)
-    try:
-        held = (*layout.bases, *(field.type for field in layout.own))
-        return _destructor(ev, cls) is not None or any(
-            isinstance(of, Class) and needs_destruction(ev, of) for of in held
-        )
-    except IllFormedError:
-        return False

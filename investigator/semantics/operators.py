@@ -1,4 +1,4 @@
-"""Operators, casts, subscripts and pointers."""
+"""Operators and casts."""
 
 from __future__ import annotations
 
@@ -12,10 +12,13 @@ from investigator.semantics import (
     comparison,
     copying,
     expressions,
+    lifetime,
     memory,
     names,
     objects,
     outside,
+    overloaded,
+    pointers,
     traits,
     types,
     validity,
@@ -24,7 +27,7 @@ from investigator.semantics import (
 from investigator.semantics.scopes import Callee, Scope
 from investigator.semantics.state import DOUBT, HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import Basic, Class, Constant, Expansion, Opaque, Type
-from investigator.semantics.values import Braced, Cell, Place, Term, alternatives, label, negated, number, unknown
+from investigator.semantics.values import Braced, Place, Term, label, negated, number
 from investigator.syntax import ir
 from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.vocabulary import VOCABULARY
@@ -35,6 +38,7 @@ _SHIFTS, _EQUALITIES = frozenset(("<<", ">>")), frozenset(("==", "!="))
 _COMPARABLE = frozenset(("address", "null", "external"))  # by `_equal`
 _MAY_BE_VALUES = frozenset((Constant, Opaque, types.Variable, types.Unique))
 _NUMBERS = frozenset((Basic, types.Enum))
+_OVERLOADABLE = frozenset((Class, types.Enum))
 _ONE = number(1, types.INT)
 _RESULT_TYPES: dict[tuple[str, Type, Type], tuple[Type, Type]] = {}
 
@@ -43,6 +47,10 @@ def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
     op = node.op
     left = HANDLERS[type(node.left)](ev, node.left, scope)
     if op in _SEQUENCING:
+        if type(getattr(left, "type", None)) is Class and overloaded.may_apply(ev, op, left):
+            right = expressions.unevaluated(ev, node.right, scope)
+            if overloaded.applies(ev, op, [left, right], node.site, scope):
+                return overloaded.call(ev, op, [left, expressions.evaluate(ev, node.right, scope)], node.site, scope)
         if op == ",":
             return expressions.evaluate(ev, node.right, scope)
         return _logical(ev, op, objects.to_scalar(ev, left, node.site), node.right, scope, node.site)
@@ -53,14 +61,14 @@ def _binary(ev: Evaluator, node: ir.Binary, scope: Scope) -> Any:
     right = HANDLERS[type(node.right)](ev, node.right, scope)
     if type(right) is Place and type(right.type) is Basic:
         right = memory.load(ev, right.cell)
-    elif type(right) is not Term or type(right.type) is Class:
-        return binary(ev, op, left, right, node.site)
+    elif type(right) is not Term or type(right.type) in _OVERLOADABLE:
+        return binary(ev, op, left, right, node.site, scope)
     return _arithmetic(ev, op, left, right, node.site)
 
 
 def _binary_of_objects(ev: Evaluator, node: ir.Binary, left: Any, scope: Scope) -> Any:
     """With anything but a number on the left."""
-    if type(left) is Place and type(left.type) is not Class:
+    if type(left) is Place and type(left.type) not in _OVERLOADABLE:
         left = expressions.rvalue(ev, left)
     elif isinstance(left, Type) and type(left) not in _MAY_BE_VALUES and node.op in "+-*&":
         return cast(ev, left, _unary(ev, ir.Unary(node.op, node.right, node.site), scope), node.site)  # `(T)-x`
@@ -68,7 +76,7 @@ def _binary_of_objects(ev: Evaluator, node: ir.Binary, left: Any, scope: Scope) 
     if node.op == ">>" and type(right) is Place and outside.is_stream(left):
         memory.scramble(ev, right.cell, "it is read from a stream", node.site)
         return left
-    return binary(ev, node.op, left, right, node.site)
+    return binary(ev, node.op, left, right, node.site, scope)
 
 
 def _logical(ev: Evaluator, op: str, left: Term, right_node: ir.Node, scope: Scope, site: Site) -> Term:
@@ -110,12 +118,12 @@ def logical(op: str, left: Term, right: Term) -> Term:
     return Term(op, types.BOOL, (left, right))
 
 
-def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
+def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site, scope: Scope | None = None) -> Any:
     a = left if type(left) is Term else expressions.rvalue(ev, left)
     b = right if type(right) is Term else expressions.rvalue(ev, right)
     if type(a.type) is Class or type(b.type) is Class:
         is_static = objects.is_integral_constant(a.type) and objects.is_integral_constant(b.type)
-        result = None if is_static else calls.call_operator(ev, op, [left, right], site)
+        result = None if is_static else overloaded.call(ev, op, [left, right], site, scope)
         if result is not None:
             return result
         a, b = objects.to_scalar(ev, left, site), objects.to_scalar(ev, right, site)
@@ -127,6 +135,10 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site) -> Any:
             )
             return Term("zero", constant)
         return term
+    if overloaded.may_apply(ev, op, a) or overloaded.may_apply(ev, op, b):
+        result = overloaded.call(ev, op, [left, right], site, scope)
+        if result is not None:
+            return result
     if ev.unevaluated:
         validity.require_operands(ev, op, site, a.type, b.type)
     return _arithmetic(ev, op, a, b, site)
@@ -153,8 +165,8 @@ def _arithmetic(ev: Evaluator, op: str, a: Term, b: Term, site: Site) -> Term:
 
 def _result_types(op: str, a: Type, b: Type) -> tuple[Type, Type]:
     """The type of an operator's result, and the one that its operands are converted to."""
-    pointers = [of for of in (a, b) if isinstance(of, types.Pointer)]
-    shared = types.common(a, b) if not pointers else pointers[0] if len(pointers) == 1 else types.SCALARS["long"]
+    moved = [of for of in (a, b) if isinstance(of, types.Pointer)]
+    shared = types.common(a, b) if not moved else moved[0] if len(moved) == 1 else types.SCALARS["long"]
     if op in _SHIFTS:
         shared = types.promoted(a) if not a.flags and not isinstance(a, Class) else types.UNKNOWN
     found = types.BOOL if op in COMPARISONS else shared, shared
@@ -188,17 +200,20 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
     if op == "&":
         if isinstance(value, Callee):
             return value
+        if overloaded.may_apply(ev, op, value) and (result := overloaded.call(ev, op, [value], site, scope)):
+            return result
         place = expressions.as_place(ev, value)
         return Term("address", types.pointer(types.qualified(place.type, place.const, place.space)), (), place)
-    if type(getattr(value, "type", None)) is Class:
-        result = calls.call_operator(
-            ev, op.lstrip("p"), [value, *([number(0, types.INT)] if op[0] == "p" else [])], site
-        )
+    if op == "delete":
+        return lifetime.delete(ev, value, site)
+    if type(getattr(value, "type", None)) is Class or overloaded.may_apply(ev, op.lstrip("p"), value):
+        operands = [value, number(0, types.INT)] if op[0] == "p" else [value]
+        result = overloaded.call(ev, op.lstrip("p"), operands, site, scope)
         if result is not None:
             return result
         validity.require_operands(ev, op, site, value.type)
     if op == "*":
-        return dereference(ev, expressions.rvalue(ev, value), None, site)
+        return pointers.pointee(ev, value, site)
     term = objects.to_scalar(ev, value, site)
     if op.endswith(("++", "--")):
         if isinstance(value, Place):
@@ -220,23 +235,27 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
     if type(target) is not Place:
         return value if not isinstance(value, Braced | Callee) else expressions.rvalue(ev, value)
-    if type(target.type) is Class and (node.op or not _is_copy(ev, target.type, value)):
-        result = calls.call_operator(ev, f"{node.op}=", [target, value], site)
+    if type(target.type) in _OVERLOADABLE and (node.op or not _is_copy(ev, target.type, value)):
+        result = overloaded.call(ev, f"{node.op}=", [target, value], site, scope)
         if result is not None:
             return result
     if ev.unevaluated and not node.op:
         validity.require_assignable(ev, target, value, site)
     if node.op:
-        value = binary(ev, node.op, target, value, site)
+        value = binary(ev, node.op, target, value, site, scope)
         if type(node.target) is ir.Index:
             target = names.target(ev, node.target, scope)
     _write(ev, target, value, site)
     return target
 
 
-def _is_copy(ev: Evaluator, cls: Any, value: Any) -> bool:
-    is_alike = not copying.copies_itself(ev, cls, "operator=") and getattr(value, "type", None) is cls
-    return type(value) is Braced or is_alike or cls.template.is_api or cls.is_tuple
+def _is_copy(ev: Evaluator, of: Type, value: Any) -> bool:
+    if not isinstance(of, Class) or of.template.is_api or of.is_tuple:
+        return True
+    if type(value) is Braced:
+        found = classes.member(ev, of, copying.ASSIGNMENT)
+        return not any(f.owner is of and f.declaration.lower_body for f in getattr(found, "functions", ()))
+    return getattr(value, "type", None) is of and not copying.copies_itself(ev, of, copying.ASSIGNMENT)
 
 
 def _write(ev: Evaluator, target: Place, value: Any, site: Site) -> None:
@@ -318,163 +337,14 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
         return Term("uninitialized", of)
     if type(to) is types.Reference:
         place = expressions.as_place(ev, value)
-        return Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space, to.rvalue)
+        return Place(
+            place.type if of.is_vague else of, pointers.viewed(ev, place.cell, of, site), const, space, to.rvalue
+        )
     if type(of) is Class:
         return Place(of, objects.construct(ev, of, [value], site), False, "", True)
     if ev.unevaluated and type(of) is Basic:
         validity.require_operands(ev, "a cast", site, getattr(value, "type", types.UNKNOWN))
     return objects.convert(ev, value, of, site)
-
-
-def _new(ev: Evaluator, node: ir.New, scope: Scope) -> Term:
-    of = expressions.evaluate_type(ev, node.type, scope)
-    if node.initializer is None:
-        made = Place(types.bare(of), objects.construct(ev, types.bare(of), None, node.site), False, "", True)
-    else:
-        made = expressions.as_place(ev, expressions.evaluate(ev, node.initializer, scope))
-    place = Place(types.bare(of), made.cell)
-    if node.place is not None:
-        pointer = objects.convert(ev, expressions.evaluate(ev, node.place, scope), types.pointer(of), node.site)
-        place = expressions.as_place(ev, dereference(ev, pointer, None, node.site, True))
-        memory.assign(ev, place.cell, made.cell, node.site)
-    return Term("address", types.pointer(of), (), place)
-
-
-def _viewed(ev: Evaluator, cell: Cell, of: Type) -> Cell:
-    """The object that a pointer or reference of another type sees in a cell."""
-    held = cell.type
-    if held is of or of.is_vague or held.is_vague or not isinstance(of, Class | Opaque):
-        return cell
-    if isinstance(held, Class) and isinstance(of, Class):
-        if of in classes.ancestors(ev, held) or held in classes.ancestors(ev, of):
-            return cell
-        first = next(iter(classes.layout(ev, held).by_key.values()), None)
-        if first is not None and types.bare(first.type) is of:
-            return memory.field(ev, cell, first.key, of)
-    if cell.value.op == "load":  # bytes that came from outside, read as another type
-        return memory.new_cell(ev, of, Term("load", of, cell.value.args, cell.value.info), cell.name, cell.site)
-    return memory.new_cell(
-        ev, of, unknown(f"{cell.name} reinterpreted", of, (memory.load(ev, cell),)), cell.name, cell.site
-    )
-
-
-def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
-    of, const, space = _pointee_type(pointer).split
-    if pointer.op == "function":
-        return pointer
-    if isinstance(pointer.type, Basic | types.Enum | Class):
-        raise IllFormedError(f"{types.show(pointer.type)} cannot be dereferenced", site)
-    options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
-    places = _pointed_into(pointer)
-    if not places:
-        value = Term(
-            "load",
-            of,
-            (pointer,) if offset is None else (pointer, offset),
-            getattr(pointer, "info", None) if pointer.op == "cast" else None,
-        )
-        cell = memory.new_cell(ev, of, value, "", site)
-        if isinstance(of, Class) and offset is None and len(options) == 1 and options[0].op == "argument":
-            cell.guard = None  # it was there before the walk, and stays one object however it is reached
-            cell = ev.pointees.setdefault((options[0], of), cell)
-        return Place(of, cell, const, space)
-    is_plain = all(term.op == "address" for term in options)
-    seen = [_pointee(ev, place, pointer, offset, site, is_target and len(places) == 1) for place in places if is_plain]
-    found = [place for place in seen if place is not None]
-    if len(found) < len(places):
-        if not is_target and any(_holds_leaves(place.cell) for place in places):
-            ev.trouble("Params are read through a pointer that was not followed", site)
-        return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
-    result = found[0]
-    for other in found[1:]:
-        result = expressions.as_place(ev, memory.merged(ev, unknown("which pointer", types.BOOL), result, other))
-    return result
-
-
-def _pointee_type(pointer: Term) -> Type:
-    return pointer.type.to if type(pointer.type) is types.Pointer else types.UNKNOWN
-
-
-def _holds_leaves(cell: Cell) -> bool:
-    return bool(cell.leaves) or any(map(_holds_leaves, (cell.fields or {}).values()))
-
-
-def _pointee(ev: Evaluator, place: Place, pointer: Term, offset: Term | None, site: Site, is_target: bool) -> Any:
-    """What a pointer that was taken of `place` points to; None if that is not followed."""
-    of, const, space = _pointee_type(pointer).split
-    if _is_punned(place.type, of):
-        return None
-    may_move = pointer.op == "carried"  # later in the loop
-    held = types.bare(place.type.of) if isinstance(place.type, types.Array) else None
-    if held is of or (held is not None and not isinstance(of, Class | types.Array)):
-        if may_move and (offset is None or offset.const is not None):
-            offset = unknown("a pointer's position", types.INT, (pointer,))
-        return _element(ev, place, offset or number(0, types.INT), site, is_target)
-    if (offset is not None and offset.const != 0) or (may_move and place.within is not None):
-        return None
-    return Place(place.type if of.is_vague else of, _viewed(ev, place.cell, of), const, space)
-
-
-def _is_punned(held: Type, seen: Type) -> bool:
-    """Whether a number is read or written where it takes up only part of a value, or more than one."""
-    if not isinstance(seen, Basic) or seen is types.VOID:
-        return False
-    while isinstance(held, types.Array):
-        held = types.bare(held.of)
-    return isinstance(held, Class) or (isinstance(held, Basic) and held.size != seen.size)
-
-
-def _pointed_into(pointer: Term) -> list[Place]:
-    """The objects of the walk that a pointer was taken of, whatever was added to it."""
-    found: dict[Cell, Place] = {}
-    pending = [pointer]
-    seen = {pointer}
-    for term in pending:
-        for option in alternatives(term):
-            if option.op == "address":
-                found.setdefault(option.info.cell, option.info)
-            elif option.op in ("+", "-"):
-                more = [side for side in option.args if type(side.type) is types.Pointer and side not in seen]
-                pending += more
-                seen.update(more)
-    return list(found.values())
-
-
-def arrow(ev: Evaluator, value: Any, site: Site) -> Any:
-    if isinstance(getattr(value, "type", None), Class):
-        value = calls.call_operator(ev, "->", [value], site) or unknown("operator->")
-    return dereference(ev, expressions.rvalue(ev, value), None, site)
-
-
-def _element(ev: Evaluator, array: Place, position: Term, site: Site, is_target: bool) -> Place:
-    of, const, space = array.type.of.split  # type: ignore[attr-defined]
-    if position.const is None:
-        ev.observer.indexed(array, position, site)
-    cell = windows.element(ev, array.cell, position, of, is_target)
-    if not is_target:
-        names.access(ev, cell, site)
-    return Place(of, cell, const or array.const, space, False, array.reach)
-
-
-def index(ev: Evaluator, node: ir.Index, scope: Scope, is_target: bool = False) -> Any:
-    base = HANDLERS[type(node.base)](ev, node.base, scope)
-    is_type = type(base) is not Place and isinstance(base, Type) and type(base) is not Constant
-    if is_type and (ev.constant or type(base) is not Opaque):
-        length = None if node.index is None else expressions.template_arguments(ev, [node.index], scope)[0]
-        return types.array(base, types.constant(length.value, types.SIZE) if isinstance(length, Constant) else length)
-    if node.index is None:
-        raise IllFormedError("a subscript is empty", node.site)
-    subscript = HANDLERS[type(node.index)](ev, node.index, scope)
-    of = getattr(base, "type", types.UNKNOWN)
-    if type(of) is Class and (result := calls.call_operator(ev, "[]", [base, subscript], node.site)) is not None:
-        return result
-    position = objects.to_scalar(ev, subscript, node.site)
-    if type(of) is types.Array and type(base) is Place:
-        return _element(ev, base, position, node.site, is_target)
-    if isinstance(of, Opaque | Class) and of is not types.UNKNOWN:
-        validity.require_operands(ev, "[]", node.site, of)
-        return Term("load", of if types.is_view(of) else types.UNKNOWN, (expressions.rvalue(ev, base), position))
-    return dereference(ev, expressions.rvalue(ev, base), position, node.site, is_target)
 
 
 def _fold(ev: Evaluator, node: ir.Fold, scope: Scope) -> Any:
@@ -505,8 +375,6 @@ HANDLERS.update(
         ir.Assign: _assign,
         ir.Conditional: _conditional,
         ir.Cast: _cast,
-        ir.New: _new,
-        ir.Index: index,
         ir.Fold: _fold,
     }
 )

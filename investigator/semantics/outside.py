@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import calls, expressions, memory, overloads, types
+from investigator.semantics import calls, expressions, memory, overloads, types, windows
 from investigator.semantics.scopes import Callee, FunctionInstance
 from investigator.semantics.state import EFFECT, Evaluator
 from investigator.semantics.types import Class, Constant, Opaque, Type, Unique
@@ -68,19 +68,33 @@ def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
     for position, operand in enumerate(made.args):
         place = args[position]
         if operand.op in _INDIRECT:
-            place = operand.info if operand.op == "address" else place
-            if type(operand.info) is calls.Closure:
-                _may_run(ev, operand, info.site)
+            _may_reach(ev, operand, made, args[0] if info.name[0] == "." else None)
+            if operand.op == "address":
                 continue
+        if type(place) is Place and type(place.type) is Class and place.type.template.is_prelude:
+            for held in operand.args:  # such as a reference_wrapper's pointer
+                _may_reach(ev, held, made, None)
         if type(place) is not Place or place.const or place.temporary:
             continue
         is_unset = place.cell.value.op == "uninitialized"
         if position == 0 and info.name[0] == "." and type(place.type) is Opaque:
             if info.name[1:] in VOCABULARY.sdk.setters or (len(args) > 1 and is_unset):
                 memory.store(ev, place.cell, Term("call", place.type, made.args, info), info.site)
-        elif operand.op == "address" or ((is_unset or type(place.type) is Class) and _looks_like_an_output(place)):
-            whole = place.reach if operand.op == "address" else place.cell
-            memory.scramble(ev, whole, f"{info.name.lstrip('.')} may write it", info.site)
+            elif is_container(place) and info.name[1:] not in VOCABULARY.sdk.container_readers:
+                memory.scramble(ev, place.cell, f"{info.name[1:]} may write it", info.site, made.args[1:])
+        elif (is_unset or type(place.type) is Class) and _looks_like_an_output(place):
+            memory.scramble(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
+
+
+def _may_reach(ev: Evaluator, operand: Term, made: Term, receiver: Any) -> None:
+    """Outside code may run a closure that it is given, and write through an address. A container keeps the address."""
+    name, site = made.info.name.lstrip("."), made.info.site
+    if type(operand.info) is calls.Closure:
+        _may_run(ev, operand, site)
+    elif operand.op == "address" and not (operand.info.const or operand.info.temporary):
+        memory.scramble(ev, operand.info.reach, f"{name} may write it", site)
+        if is_container(receiver):
+            windows.lose(ev, operand.info.reach, f"{name} may keep its address")
 
 
 def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
@@ -89,7 +103,21 @@ def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
     try:
         calls.call_value(ev, closure, [unknown(p.name) for p in parameters], site)
     finally:
-        memory.leave(ev, guard)
+        writes = memory.leave(ev, guard)
+    for cell, (value, _, _) in writes.items():
+        memory.scramble(ev, cell, "outside code may run a lambda that writes it", site, (value,))
+
+
+def is_container(value: Any) -> bool:
+    """Whether it is a variable of one of the standard library's types, which hold values and hand out references."""
+    return type(value) is Place and type(value.type) is Opaque and value.type.name.startswith("std::")
+
+
+def held_by(ev: Evaluator, holder: Any, value: Term, site: Site) -> Term | Place:
+    """What a subscript or method of an outside object gives: for a container, something that may be written."""
+    if not is_container(holder) or holder.const or holder.temporary or is_stream(holder):
+        return value
+    return Place(value.type, windows.part_of(ev, holder.cell, value, site))
 
 
 def _looks_like_an_output(place: Place) -> bool:

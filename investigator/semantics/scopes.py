@@ -10,6 +10,7 @@ from msgspec import Struct
 from investigator.semantics.types import UNKNOWN, Basic, Class, Constant, Opaque, Reference, Type
 from investigator.semantics.values import Place
 from investigator.syntax import ir
+from investigator.syntax.spelling import spell
 from investigator.vocabulary import VOCABULARY
 
 PRELUDE_PATH = "(prelude)"
@@ -188,14 +189,22 @@ class Overloads:
         return all(function.is_api for function in self.functions)
 
     @cached_property
+    def has_forwarder(self) -> bool:
+        """Whether a template among them starts with a reference that is not const."""
+        first = (p.type for f in self.functions if f.declaration.template for p in f.declaration.parameters[:1])
+        return any(type(written) is ir.Reference and type(written.inner) is ir.Name for written in first)
+
+    @cached_property
+    def of_lists(self) -> Overloads:
+        """Of constructors, those that take an `initializer_list`, which braces prefer."""
+        first = ((f, f.declaration.parameters[0].type) for f in self.functions if f.declaration.parameters)
+        return Overloads(self.name, [f for f, written in first if "initializer_list<" in spell(written)])
+
+    @cached_property
     def implicit(self) -> Overloads:
         """Of constructors, those that may convert a value unasked."""
         kept = [function for function in self.functions if "explicit" not in function.marks]
         return self if len(kept) in (0, len(self.functions)) else Overloads(self.name, kept, self.builtin, self.unread)
-
-    @cached_property
-    def is_virtual(self) -> bool:
-        return any("virtual" in function.marks or "override" in function.marks for function in self.functions)
 
 
 class Callee(Struct, eq=False):
@@ -205,6 +214,7 @@ class Callee(Struct, eq=False):
     template_args: tuple[Type, ...] | None = None
     this: Place | None = None
     is_unqualified: bool = False
+    may_be_virtual: bool = False  # no class was named before it
 
 
 class FieldInfo(Struct, eq=False):

@@ -120,6 +120,7 @@ class Evaluator:
         self.opaques: dict[Any, Opaque] = {}
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
+        self.temporaries: dict[Cell, tuple[int, Site]] = {}  # to destroy, by the depth of the frame that holds them
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
         self.substituting = ""  # the template whose pattern or signature is being tried, where access control counts
         self.asking: Scope | None = None  # of the unevaluated operand in progress
@@ -145,7 +146,7 @@ class Evaluator:
         """Start a walk from a clean state."""
         self.observer, self.core = observer, core
         self.steps = self.depth = 0
-        self.pointees = {}
+        self.pointees, self.temporaries = {}, {}
         self.named.update(self.notes.intersection(ALIKE))
         self.notes = set()
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)

@@ -18,6 +18,8 @@ from investigator.semantics import (
     entities,
     expressions,
     invocation,
+    jumps,
+    lifetime,
     memory,
     names,
     objects,
@@ -25,6 +27,7 @@ from investigator.semantics import (
     types,
     windows,
 )
+from investigator.semantics.jumps import OF_LOOPS, Flow
 from investigator.semantics.scopes import Declared, Namespace, Scope, Template
 from investigator.semantics.state import (
     DOUBT,
@@ -35,11 +38,10 @@ from investigator.semantics.state import (
     IllFormedError,
 )
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import Braced, Place, Term, label, negated, number, unknown
+from investigator.semantics.values import Braced, Guard, Place, Term, label, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD
 
-Flow = str | None
 MAX_UNROLLED = 9
 _PLAIN = frozenset((types.Basic, types.Opaque, types.Pointer, Class))  # no reference, nor a template to deduce
 _NEVER = number(0, types.BOOL)
@@ -47,7 +49,7 @@ _NEVER = number(0, types.BOOL)
 
 def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
     flow: Any = None
-    owned: tuple[tuple[Place, Site], ...] = ()
+    owned: tuple[tuple[Place, Site, Guard], ...] = ()
     ev.step(len(statements))
     for statement in statements:
         guard = ev.guard
@@ -55,8 +57,10 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
             kind = type(statement)
             if kind not in _STATEMENTS:
                 HANDLERS[kind](ev, statement, scope)
-                continue
-            flow = _STATEMENTS[kind](ev, statement, scope)
+            else:
+                flow = _STATEMENTS[kind](ev, statement, scope)
+            if ev.temporaries:
+                lifetime.end_statement(ev)
             if flow is None:
                 continue
         except IllFormedError as error:
@@ -65,14 +69,15 @@ def run_block(ev: Evaluator, statements: list[ir.Node], scope: Scope) -> Flow:
                 raise
             flow = _failed(ev, statement, scope, error)
         if type(flow) is Place:
-            owned, flow = ((flow, statement.site), *owned), None  # type: ignore[attr-defined]
+            owned, flow = ((flow, statement.site, ev.guard), *owned), None  # type: ignore[attr-defined]
         elif flow is not None:
             if statement is not statements[-1] and ev.observer.walks_unreachable_code:
-                memory.enter(ev, _NEVER, getattr(statement, "site", expressions.NOWHERE), "rest")
+                unreachable = memory.enter(ev, _NEVER, getattr(statement, "site", expressions.NOWHERE), "rest")
                 run_block(ev, statements[statements.index(statement) + 1 :], scope)
+                memory.leave(ev, unreachable)
             break
-    for place, site in owned:
-        objects.destroy(ev, place, site)
+    for place, site, guard in owned:
+        jumps.on_every_path(ev, guard, site, partial(lifetime.destroy, ev, place, site))
     return flow  # type: ignore[no-any-return]
 
 
@@ -148,6 +153,7 @@ def _define(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any) -> Place
         of, const, space = declared.split
         place = Place(of, objects.construct(ev, of, args, node.site), const, space)
         place.cell.name = node.name
+        lifetime.begin(ev, place.cell, node.site)
     cell = place.cell
     if node.is_constexpr and cell.value.op == "const":
         cell.value = number(cell.value.const or 0, cell.value.type, node.name)
@@ -190,12 +196,11 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
         expressions.evaluate(ev, expression, scope)
         return None
     place = variable(ev, node, scope)
-    if node.bindings is not None:
-        return _bind_parts(ev, node, node.bindings, place, scope)
-    scope.names[node.name] = place
-    if type(place.type) is not Class or place.type.is_tuple or type(node.type) is ir.Reference or ev.summarizing:
-        return None
-    return place if objects.needs_destruction(ev, place.type) else None
+    if node.bindings is None:
+        scope.names[node.name] = place
+    else:
+        _bind_parts(ev, node, node.bindings, place, scope)
+    return place if ev.temporaries and lifetime.keep(ev, place.cell) and not node.is_static else None
 
 
 def _misread_conjunction(ev: Evaluator, node: ir.Variable, scope: Scope) -> ir.Node | None:
@@ -206,13 +211,6 @@ def _misread_conjunction(ev: Evaluator, node: ir.Variable, scope: Scope) -> ir.N
         return None
     callee = ir.Name(node.name, node.site, node.pattern, node.qualifier)
     return ir.Binary("&&", first, ir.Call(callee, node.arguments or [], node.site), node.site)
-
-
-def _temporary(ev: Evaluator, node: ir.Braces, scope: Scope) -> None:
-    """`Guard{x};` is destroyed at once."""
-    made = HANDLERS[ir.Braces](ev, node, scope)
-    if type(made) is Place and type(made.type) is Class and objects.needs_destruction(ev, made.type):
-        objects.destroy(ev, made, node.site)
 
 
 def _bind_parts(ev: Evaluator, node: ir.Variable, bindings: list[str], place: Place, scope: Scope) -> None:
@@ -292,37 +290,7 @@ def _if(ev: Evaluator, node: ir.If, scope: Scope) -> Flow:
         condition = unknown(error.reason, types.BOOL)
     if condition.const is not None and (node.is_constexpr or ev.constant):
         return _run(ev, node.then if condition.const else node.otherwise, scope)
-    return _branch(ev, condition, _run, node.then, node.otherwise, scope, node.site, node.is_constexpr)
-
-
-def _branch(
-    ev: Evaluator,
-    condition: Term,
-    run: Callable[[Evaluator, Any, Scope], Flow],
-    then: Any,
-    otherwise: Any,
-    scope: Scope,
-    site: Site,
-    is_undecided: bool = False,
-) -> Flow:
-    """Run both arms. If just one jumps away, what follows is walked under the other's condition."""
-    if condition.const is None:
-        ev.observer.branched(condition, site)
-    opposite = negated(condition)
-    flow, writes = memory.under(ev, condition, site, is_undecided, run, then, scope)
-    other_flow, other_writes = (
-        (None, {}) if otherwise is None else memory.under(ev, opposite, site, is_undecided, run, otherwise, scope)
-    )
-    jumps = flow is not None and condition.const != 0
-    if jumps == (other_flow is not None and opposite.const != 0):
-        if writes or other_writes:
-            memory.merge(ev, condition, writes, other_writes)
-        return None if not jumps else flow if flow in ("break", "continue") else other_flow
-    rest = memory.enter(ev, opposite if jumps else condition, site, "rest", is_undecided)
-    rest.pending, kept = (writes, other_writes) if jumps else (other_writes, writes)
-    for cell, (value, written_at, leaves) in kept.items():
-        memory.store(ev, cell, value, written_at, leaves)
-    return None
+    return jumps.branch(ev, condition, _run, node.then, node.otherwise, scope, node.site, node.is_constexpr)
 
 
 def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
@@ -332,20 +300,21 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
         return objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
 
     if not node.tests_first and isinstance(node.condition, ir.Literal) and not node.condition.value:
-        return _absorbed(ev, lambda: _run(ev, node.body, scope))
+        return jumps.land(ev, ev.guard, OF_LOOPS, _run(ev, node.body, scope), node.site)
+    start = ev.guard
     for count in range(MAX_CONSTANT_ITERATIONS if ev.constant else MAX_UNROLLED if _is_elementwise(node) else 0):
         running = 1 if count == 0 and not node.tests_first else test().const
         if running is None:
             break
-        flow = _run(ev, node.body, scope) if running else "break"
-        if flow not in (None, "continue"):
-            return None if flow == "break" else flow
+        flow = jumps.land(ev, ev.guard, ("continue",), _run(ev, node.body, scope) if running else "break", node.site)
+        if flow is not None:
+            return jumps.land(ev, start, OF_LOOPS, flow, node.site)
         if node.step is not None:
             expressions.evaluate(ev, node.step, scope)
     loop = memory.enter(ev, None, node.site, "loop")
     try:
         loop.condition = test() if node.tests_first else None
-        _absorbed(ev, lambda: _run(ev, node.body, scope))
+        may_return = jumps.may_return(ev, loop, _run(ev, node.body, scope))
         memory.settle(ev, loop)
         if node.step is not None:
             expressions.evaluate(ev, node.step, scope)
@@ -353,7 +322,9 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
     finally:
         memory.leave_loop(ev, loop)
     ev.observer.looped(loop)
-    return None
+    if may_return:
+        jumps.after_returning_loop(ev, node.site)
+    return jumps.land(ev, start, OF_LOOPS, None, node.site)
 
 
 def _is_elementwise(loop: ir.Loop) -> bool:
@@ -367,14 +338,12 @@ def _is_elementwise(loop: ir.Loop) -> bool:
     )
 
 
-def _absorbed(ev: Evaluator, run: Callable[[], Flow]) -> Flow:
-    flow = run()
-    return None if flow in ("break", "continue") else flow
-
-
 def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
     assert isinstance(node.variable, ir.Variable)
     held = expressions.evaluate(ev, node.range, scope)
+    if isinstance(held, Place) and isinstance(held.type, Class) and held.type.template.qualified_name == "std::array":
+        for key, of in memory.parts(ev, held.type) or ():
+            held = Place(types.bare(of), memory.field(ev, held.cell, key, of), held.const)
     if isinstance(held, Braced):
         items = held.items
     elif isinstance(held, Place) and isinstance(held.type, types.Array):
@@ -382,7 +351,10 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
         indexes = [number(index, types.INT) for index in listed] or [unknown("each", types.INT)]
         items = [Place(of, windows.element(ev, held.cell, index, of, False)) for index in indexes]
     else:
-        items = [Term("load", types.UNKNOWN, (expressions.rvalue(ev, held), unknown("each", types.INT)))]
+        item = Term("load", types.UNKNOWN, (expressions.rvalue(ev, held), unknown("each", types.INT)))
+        is_writable = isinstance(held, Place) and not held.const
+        items = [Place(item.type, windows.part_of(ev, held.cell, item, node.site)) if is_writable else item]
+    may_return = False
     for item in items:
         if isinstance(item, Place):
             names.access(ev, item.cell, node.site)
@@ -395,9 +367,12 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
         )
         loop = memory.enter(ev, None, node.site, "loop")
         try:
-            run_block(ev, [each, node.body], Scope({"(item)": item}, scope))
+            flow = run_block(ev, [each, node.body], Scope({"(item)": item}, scope))
+            may_return = jumps.may_return(ev, loop, flow) or may_return
         finally:
             memory.leave_loop(ev, loop)
+    if may_return:
+        jumps.after_returning_loop(ev, node.site)
     return None
 
 
@@ -407,8 +382,7 @@ def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
     def run_from(start: int) -> Flow:
         following = [statement for _, statements in node.cases[start:] for statement in statements]
         end = next((i + 1 for i, s in enumerate(following) if isinstance(s, ir.Jump)), len(following))
-        flow = run_block(ev, following[:end], scope.block())
-        return None if flow == "break" else flow
+        return jumps.land(ev, ev.guard, ("break",), run_block(ev, following[:end], scope.block()), node.site)
 
     def choose(labelled: list[int]) -> Flow:
         if not labelled:
@@ -418,7 +392,7 @@ def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
         if condition.const is not None and ev.constant:
             return run_from(labelled[0]) if condition.const else choose(labelled[1:])
         arms = partial(run_from, labelled[0]), partial(choose, labelled[1:])
-        return _branch(ev, condition, lambda _ev, arm, _scope: arm(), *arms, scope, node.site)
+        return jumps.branch(ev, condition, lambda _ev, arm, _scope: arm(), *arms, scope, node.site, False)
 
     return choose([index for index, (label, _) in enumerate(node.cases) if label is not None])
 
@@ -429,25 +403,28 @@ def _jump(ev: Evaluator, node: ir.Jump, scope: Scope) -> Flow:
         if value is not None:
             value = invocation.returned(ev, value, node.site, scope)
             ev.frame.returns.append((ev.guard, value))
+            if ev.temporaries:
+                lifetime.hand_to_caller(ev, value)
         ev.observer.returned(node.site, value)
     return node.kind
 
 
 def _try(ev: Evaluator, node: ir.Try, scope: Scope) -> Flow:
-    flow = _run(ev, node.body, scope)
-    for handler in node.handlers:
-        guard = memory.enter(ev, unknown("an exception", types.BOOL), node.site)
-        try:
-            _run(ev, handler, scope)
-        finally:
-            memory.leave(ev, guard)
-    return flow
+    """If a handler lets control go on, the body may have stopped at any write."""
+    thrown = unknown("an exception", types.BOOL)
+    handled = [memory.under(ev, thrown, node.site, False, _run, handler, scope) for handler in node.handlers]
+    if all(flow is not None for flow, _ in handled):
+        return _run(ev, node.body, scope)
+    _, written = memory.under(ev, number(1, types.BOOL), node.site, False, _run, node.body, scope)
+    for writes in (written, *(writes for flow, writes in handled if flow is None)):
+        for cell, (value, _, _) in writes.items():
+            memory.scramble(ev, cell, "an exception may have been caught", node.site, (value,))
+    return None
 
 
 _STATEMENTS: dict[type, Callable[[Evaluator, Any, Scope], Any]] = {
     ir.Block: _run,
     ir.Variable: _declare_variable,
-    ir.Braces: _temporary,
     ir.If: _if,
     ir.Loop: _loop,
     ir.RangeLoop: _range_loop,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import math
 from collections.abc import Iterable
+from ctypes import c_float
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,8 @@ DEPENDENT = 8  # holds a template parameter of a pattern
 class Type:
     flags = 0
     is_vague = False  # it could be any type or value
-    clashing_fields: frozenset[str] = frozenset()  # of a class: namesakes in two bases, which would share one cell
+    is_polymorphic = False  # a class that is known to have a virtual method
+    clashing_fields: frozenset[str] = frozenset()  # of a class: those whose cell cannot be told, as in two bases
 
     def __init__(self) -> None:
         self.derived: dict[Any, Any] = {}  # the types and constants built from this one
@@ -277,7 +279,7 @@ def wrap(value: float, to: Type) -> float | None:
     if to.kind == "bool":
         return int(bool(value))
     if not to.is_integer:
-        return None if to.kind in ("void", "null") else float(value)
+        return None if to.kind in ("void", "null") else c_float(value).value if to.size == 4 else float(value)
     if type(value) is float and not math.isfinite(value):
         return None
     return (int(value) - to.least) % (to.limit - to.least) + to.least
@@ -385,4 +387,7 @@ def show_number(value: float, of: Type) -> str:
         names = [name for name, term in of.enumerators.items() if term.const == value]
         prefix = f"{of.declaration.name}::" if of.declaration.is_scoped else ""
         return prefix + names[0] if names else str(value)
+    if of is SCALARS["float"]:  # with the fewest digits that give it back
+        shorter = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+        value = next((each for each in shorter if c_float(each).value == value), value)
     return str(value)

@@ -53,6 +53,7 @@ class Guard(Struct, eq=False):
     log: dict[Cell, Any] = {}
     pending: Any = None  # for `rest`, the other arm's writes; for a loop, what it changed
     outer_loop: Guard | None = None
+    jump: str = ""  # for `rest`: return, break, continue or throw
     arrays: Any = None  # for a loop, those that it reads before any write through an unknown index
 
 
@@ -82,6 +83,7 @@ class Place(Struct, eq=False):
     temporary: bool = False
     within: Cell | None = None  # the array of which it is an element
     bits: int = 0  # as in FieldInfo
+    holder: Cell | None = None  # the object of which it is a field
 
     @property
     def reach(self) -> Cell:

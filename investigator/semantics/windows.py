@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 
 from investigator.findings import Site
-from investigator.semantics import memory, types
+from investigator.semantics import memory, objects, types
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Type
-from investigator.semantics.values import Cell, Place, Term, negated, select, unknown
+from investigator.semantics.values import CallInfo, Cell, Place, Term, alternatives, negated, select, unknown
 
 ANY_INDEX = "[*]"  # the element written through an index that is not constant
 Path = tuple[tuple[str, Type], ...]  # the way to a part: each field's key and type
@@ -77,6 +77,51 @@ def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, si
             memory.scramble(ev, place.reach, reason, site, (value,))
 
     return Window(ev, look, write).put_on(look())
+
+
+def part_of(ev: Evaluator, holder: Cell, value: Term, site: Site) -> Cell:
+    """Something inside an object whose parts are not followed. A write makes the whole unknown."""
+    before = holder.value
+
+    def look() -> Cell:
+        now = value if holder.value is before else unknown(f"a part of {holder.name}", value.type, (holder.value,))
+        return memory.new_cell(ev, value.type, now, "", site)
+
+    def write(path: Path, given: Term, _: Site | None) -> None:
+        memory.scramble(ev, holder, "a part of it is written", site, (given,))
+
+    return Window(ev, look, write).put_on(look())
+
+
+def lose(ev: Evaluator, cell: Cell, reason: str) -> None:
+    """From now on, anything may write the cell."""
+    lost = memory.new_cell(ev, cell.type, Term("unknown", cell.type, (), (cell.name, reason)))
+    Window(ev, lambda: lost, lambda *_: None).put_on(cell)
+
+
+def punned(ev: Evaluator, cell: Cell, of: types.Basic, site: Site) -> Cell:
+    """A number's bits, seen as a number of another type."""
+    is_whole = getattr(cell.type, "size", 0) == of.size
+
+    def seen_as(value: Term, to: Type) -> Term:
+        if is_whole and of.is_integer and getattr(cell.type, "is_integer", False):
+            return objects.convert(ev, value, to, site)
+        if is_whole and all(not option.const for option in alternatives(value)):
+            return value
+        return Term("call", to, (value,), CallInfo("std::bit_cast", site, (to,)))
+
+    def look() -> Cell:
+        return memory.new_cell(ev, of, seen_as(memory.load(ev, cell), of), cell.name, cell.site)
+
+    def write(path: Path, value: Term, where: Site | None) -> None:
+        if is_whole:
+            memory.store(ev, cell, seen_as(value, cell.type), where)
+        else:
+            memory.scramble(ev, cell, "it is written as another type", site, (value,))
+
+    shown = Window(ev, look, write).put_on(look())
+    shown.leaves = cell.leaves
+    return shown
 
 
 def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) -> Cell:

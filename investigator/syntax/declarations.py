@@ -150,6 +150,7 @@ class Lowering(StatementLowering):
     def _bases(self, clause: Node, owner: ir.Class) -> None:
         level = owner.access.default
         for base in clause.children:
+            owner.access.has_virtual_base |= base.type == "virtual"
             if base.type in (",", "access_specifier"):
                 level = text_of(base) if base.is_named else owner.access.default
             elif base.type == "..." or base.is_named:
@@ -298,7 +299,7 @@ class Lowering(StatementLowering):
         function = self._callable(
             ir.Name("(lambda)", self.site(node)), node, node.child_by_field_name("declarator"), ir.Auto()
         )
-        function.marks = ("constexpr",)
+        is_mutable, function.marks = "mutable" in function.marks, ("constexpr",)
         for number, parameter in enumerate(function.parameters):
             holder: ir.Node = parameter
             attribute = "type"
@@ -311,7 +312,7 @@ class Lowering(StatementLowering):
         captures = field(node, "captures")
         if "*this" in "".join(text_of(captures).split()):
             raise LoweringError("a copy of *this")
-        variables = []
+        variables, copied = [], []
         for capture in captures.named_children:
             is_reference = text_of(capture).startswith("&") or getattr(capture.prev_sibling, "type", "") == "&"
             declared = ir.Reference(ir.Auto(), False) if is_reference else ir.Auto()
@@ -319,9 +320,11 @@ class Lowering(StatementLowering):
                 value = self.lower(field(capture, "right"))
                 variables.append(ir.Variable(text_of(field(capture, "left")), function.site, declared, value))
             elif capture.type == "identifier" and not is_reference:
+                copied.append(word_of(capture))
+            elif capture.type == "identifier":
                 variables.append(ir.Variable(text_of(capture), function.site, declared, self.lower(capture)))
         by_value = any(capture.text == b"=" for capture in captures.named_children)
-        return ir.Lambda(function, by_value, variables)
+        return ir.Lambda(function, by_value, variables, copied, is_mutable)
 
 
 def _without_value(declarator: Node) -> Node:

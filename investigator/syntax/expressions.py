@@ -422,6 +422,9 @@ class ExpressionLowering(ABC):
             initializer = kind(of, self.lower_all(given), site)
         return ir.New(of, initializer, next(iter(operands), None), site)
 
+    def _delete_expression(self, node: Node) -> ir.Node:
+        return ir.Unary("delete", self.lower(node.named_children[-1]), self.site(node))
+
     def _gnu_asm_expression(self, node: Node) -> ir.Node:
         if any(part.named_child_count for part in node.named_children if part.type.endswith("operand_list")):
             raise LoweringError(node.type)  # what it reads and writes is not followed

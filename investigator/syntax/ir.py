@@ -159,7 +159,9 @@ class Fold(Node):
 class Lambda(Node):
     function: "Function"
     by_value: bool
-    captures: "list[Variable]"
+    captures: "list[Variable]"  # by reference, or with an initializer
+    copied: list[str]
+    is_mutable: bool
 
 
 class Unmodelled(Node):
@@ -320,6 +322,7 @@ class Access(Struct):
 
     default: str
     levels: dict[Node, str] = {}  # of those that are not public
+    has_virtual_base: bool = False
     friends: list[Node | str] = []  # a type, or the name of a template or function
 
 
@@ -368,6 +371,11 @@ class Function(Definition):
     def body(self) -> tuple[list[tuple[Name, Node]], Block]:
         """Member initializers, and the statements."""
         return self.lower_body() if self.lower_body else ([], Block([]))
+
+
+def is_virtual(member: Declaration) -> bool:
+    """Whether it says so. One that overrides need not."""
+    return isinstance(member, Function) and not {"virtual", "override", "final"}.isdisjoint(member.marks)
 
 
 def declared_names(declaration: Declaration) -> list[str]:

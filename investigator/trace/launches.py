@@ -261,7 +261,7 @@ class _Finder(Observer):
         """Building an object instantiates its virtual methods."""
         declaration = selection.select(self.ev, cls).declaration if cls.template.name in self.names else None
         members = declaration.members if declaration else []
-        virtual = [m.name for m in members if not {"virtual", "override"}.isdisjoint(getattr(m, "marks", ()))]
+        virtual = [m.name for m in members if ir.is_virtual(m)]
         self.instantiated += [instance for instance, _ in _methods(self.ev, cls, virtual)]
 
     def _mentions_leading(self, function: FunctionInstance) -> bool:

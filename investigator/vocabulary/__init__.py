@@ -52,6 +52,7 @@ class Sdk(msgspec.Struct):
     setters: list[str]
     getters: Pattern
     streams: Pattern
+    container_readers: set[str]
     last_is_output: set[str]
     invokers: list[str]
     results: dict[str, str]

@@ -50,7 +50,7 @@
 #define EXPECT_NO_FATAL_FAILURE(...) { __VA_ARGS__; }
 #define ASSERT_NO_FATAL_FAILURE(...) { __VA_ARGS__; }
 
-void __core_type(); void __launch(); void memcpy(); void memcpy_s();
+void __core_type(); void __launch(); void memcpy(); void memcpy_s(); void memset(); void memset_s();
 constexpr int32_t g_coreType = __core_type();
 constexpr int32_t __core_test__ = __core_type();
 constexpr int32_t INT8_MAX = 127, UINT8_MAX = 255, INT16_MAX = 32767, UINT16_MAX = 65535, INT32_MAX = 2147483647;
@@ -68,12 +68,24 @@ template <template <class> class Case, class T> void RunTyped(T) { Case<T>().Tes
 
 namespace std {
 void get(); void make_tuple(); void move(); void forward(); void declval(); void min(); void max(); void memcpy();
+void memset();
 template <class... Ts> struct tuple {};
 template <class... Ts> tuple<Ts&...> tie(Ts&... items) { return {items...}; }
 template <class... Ts> tuple<Ts&&...> forward_as_tuple(Ts&&... items) { return {items...}; }
 template <class T, class U> T exchange(T& held, U given) { T old = held; held = given; return old; }
 template <class T> void swap(T& a, T& b) { T held = a; a = b; b = held; }
 template <class A, class B> struct pair { A first; B second; };
+template <class A, class B> constexpr pair<A, B> make_pair(A first, B second) { return {first, second}; }
+struct __ignored { template <class T> constexpr void operator=(T&&) const {} };
+constexpr __ignored ignore{};
+template <class T> constexpr T* addressof(T& object) { return &object; }
+template <class T> struct reference_wrapper {
+    T* held;
+    constexpr T& get() const { return *held; }
+    constexpr operator T&() const { return *held; }
+};
+template <class T> constexpr reference_wrapper<T> ref(T& object) { return {&object}; }
+template <class F, class... Ts> constexpr decltype(auto) invoke(F&& f, Ts&&... items) { return f(forward<Ts>(items)...); }
 template <class T, T V> struct integral_constant {
     static constexpr T value = V;
     using value_type = T;
@@ -93,6 +105,10 @@ template <class T, size_t N> struct array {
     T items[N];
     constexpr T& operator[](size_t i) { return items[i]; }
     constexpr const T& operator[](size_t i) const { return items[i]; }
+    constexpr T& at(size_t i) { return items[i]; }
+    constexpr const T& at(size_t i) const { return items[i]; }
+    constexpr T* data() { return items; }
+    constexpr const T* data() const { return items; }
     constexpr size_t size() const { return N; }
 };
 template <bool B, class T = void> struct enable_if { using type = enable_if_t<B, T>; };

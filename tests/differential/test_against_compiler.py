@@ -1,10 +1,10 @@
-"""Short runs of compare.py and writes.py."""
+"""Short runs of compare.py, writes.py and control.py."""
 
 import shutil
 
 import pytest
 
-from differential import writes
+from differential import control, writes
 from differential.compare import compare
 
 pytestmark = pytest.mark.skipif(shutil.which("g++") is None, reason="g++ is not installed")
@@ -20,3 +20,7 @@ def test_no_write_is_lost():
     tally, faults = writes.compare(count=100, seed=0)
     assert faults == []
     assert tally["unknown"] < tally["right"] / 2
+
+
+def test_every_call_has_its_condition_and_value():
+    assert control.compare(count=200, seed=0) == ({"right": 200}, [])

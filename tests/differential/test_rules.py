@@ -8,9 +8,10 @@ from typing import NamedTuple
 import pytest
 from cpp import survey_of
 
-HEADERS = "".join(
-    f"#include <{name}>\n" for name in ["algorithm", "array", "cstdint", "limits", "tuple", "type_traits", "utility"]
+LIBRARIES = (
+    "algorithm array cstdint cstring functional limits new numeric optional sstream tuple type_traits utility vector"
 )
+HEADERS = "".join(f"#include <{name}>\n" for name in LIBRARIES.split())
 KERNEL = """
 struct BlockMmad {};
 namespace Kernel { template <class BlockMmad> struct K {
@@ -36,9 +37,7 @@ RULES = {
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_the_product_gives_the_value(rule, tmp_path, request):
-    if rule.status == "gap":
-        request.applymarker(pytest.mark.xfail(reason="a known gap", strict=True, raises=AssertionError))
+def test_the_product_gives_the_value(rule, tmp_path):
     entry = f"__global__ void entry() {{ Kernel::K<BlockMmad>{{}}({{(long)({rule.expression}) + 0}}); }}"
     (candidate,) = survey_of(tmp_path, {"a.cpp": f"{HEADERS}{KERNEL}{rule.declarations}\n{entry}"}).candidates
     numbers = [constant.value for constant in candidate.constants if constant.value.lstrip("-").isdecimal()]

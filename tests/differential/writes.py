@@ -50,13 +50,19 @@ using K = Kernel::K<BlockMmad>;
 LOCALS = "unsigned a = 1, b = 2, v[3] = {3, 4, 5}, big[40] = {}; S s{6, 7, {8, 9}}, u{}, w[2] = {}, wide[40] = {};"
 
 
-class Writer:
+class Picker:
     def __init__(self, chance):
-        self.chance, self.counters = chance, []
+        self.chance = chance
 
     def pick(self, *forms):
         """One of the forms, with each `{method}` in it replaced."""
         return re.sub(r"\{(\w+)\}", lambda found: getattr(self, found[1])(), self.chance.choice(forms))
+
+
+class Writer(Picker):
+    def __init__(self, chance):
+        super().__init__(chance)
+        self.counters = []
 
     def input(self):
         return f"t.f{self.chance.randrange(INPUTS)}"
