@@ -63,7 +63,7 @@ def call(ev: Evaluator, node: ir.Call, scope: Scope, is_target: bool = False) ->
             else:
                 callee = HANDLERS[type(named)](ev, named, scope)
         except IllFormedError as error:
-            if error.code != "not-a-template" or not isinstance(named, ir.Name):
+            if error.code != "not-a-template" or not isinstance(named, ir.Name) or len(named.args or ()) > 1:
                 raise
             operands = [ir.Name(named.name, named.site, None, named.scope), *(named.args or ()), *node.args]
             return expressions.evaluate(ev, ir.Unmodelled("comparison", operands, node.site), scope)  # `a<b && c>(d)`

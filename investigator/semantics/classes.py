@@ -197,9 +197,9 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
     for base in bases(ev, cls):
         inherited = layout(ev, base) if isinstance(base, Class) else None
         is_known = is_known and inherited is not None and inherited.is_known
-        if inherited and not cls.template.is_api:  # the API's objects have no cells
+        if inherited:
             cls.clashing_fields = cls.clashing_fields.union(base.clashing_fields, by_key.keys() & inherited.by_key)
-            is_known = is_known and not cls.clashing_fields
+            is_known = is_known and (cls.template.is_api or not cls.clashing_fields)
         by_key.update(inherited.by_key if inherited else {})
         cls.is_polymorphic |= base.is_polymorphic
     if chosen.declaration.access.has_virtual_base:  # whichever class is built last initializes it
@@ -210,6 +210,8 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
     for declaration in chosen.declaration.members:
         if isinstance(declaration, ir.Variable) and not declaration.is_static:
             key = declaration.name if declaration.name not in by_key else f"{cls.template.name}::{declaration.name}"
+            if cls.template.is_api and cls.args and type(cls.args[0]) is types.Constant:
+                key += f"<{types.show_argument(cls.args[0])}>"  # a tuple derives from one such class for each index
             of, notes = ev.noting(_field_type, declaration, chosen.scope)
             width = declaration.width and expressions.evaluate_constant(ev, declaration.width, chosen.scope)
             own.append(FieldInfo(key, of, declaration, chosen.scope, cls, int(width.const or -1) if width else 0))

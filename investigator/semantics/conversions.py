@@ -79,6 +79,8 @@ def _by_value(ev: Evaluator, argument: Argument, target: Type, allows_user: bool
     if isinstance(source, Opaque) or isinstance(target, Opaque):
         if not source.is_vague and not target.is_vague and comparison.same(ev, source, target):
             return Rank(EXACT)
+        if any(type(a) is Basic and types.is_view(b) for a, b in ((source, target), (target, source))):
+            return None
         both_templates = all(isinstance(t, Opaque) and t.args and not t.is_vague for t in (source, target))
         return None if both_templates and comparison.same(ev, source, target) is False else _UNCERTAIN
     if isinstance(target, Class):

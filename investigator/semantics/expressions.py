@@ -164,6 +164,13 @@ def _packs(ev: Evaluator, pattern: ir.Node, scope: Scope) -> dict[str, Pack]:
     return found
 
 
+def each_of_pack(ev: Evaluator, patterns: list[ir.Node], scope: Scope) -> list[Scope]:
+    """A scope for each element of the packs that the patterns name."""
+    packs = {name: pack for pattern in patterns for name, pack in _packs(ev, pattern, scope).items()}
+    rows = zip(*(pack.items for pack in packs.values()), strict=False)
+    return [Scope(dict(zip(packs, row, strict=True)), scope) for row in rows]
+
+
 def expand(ev: Evaluator, pattern: ir.Node, scope: Scope) -> list[Any] | None:
     """`pattern...`, or None if it names no pack."""
     packs = _packs(ev, pattern, scope)

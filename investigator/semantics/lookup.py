@@ -12,7 +12,7 @@ from investigator.findings import Site
 from investigator.semantics import classes, entities
 from investigator.semantics.scopes import PRELUDE_PATH, Function, Namespace, Overloads, Scope
 from investigator.semantics.state import Evaluator
-from investigator.semantics.types import ALIKE, DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, parts_of
+from investigator.semantics.types import ALIKE, DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, is_view, parts_of
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
@@ -155,11 +155,13 @@ def _may_be_anything(ev: Evaluator, site: Site | None) -> bool:
     return ev.lacks_library_headers or site is None or not VOCABULARY.paths.library.search(site.path)
 
 
-def opaque_member(ev: Evaluator, outer: Type, name: str, site: Site | None = None) -> Opaque:
+def opaque_member(ev: Evaluator, outer: Type, name: str, site: Site | None = None) -> Type:
     if isinstance(outer, Opaque) and outer.args is None and outer.name in ev.undeclared:
         return _undeclared(ev, f"{outer.name}::{name}", site or outer.site)
     if isinstance(outer, Opaque) and outer.args is None and not outer.is_vague:
         return ev.opaque(f"{outer.name}::{name}")
+    if name == VOCABULARY.sdk.view_element and is_view(outer) and parts_of(outer) and not outer.flags & DEPENDENT:
+        return parts_of(outer)[0]
     is_pattern = isinstance(outer, Variable) or outer.flags & DEPENDENT
     return ev.opaque("{}::" + name, (outer,), DEPENDENT if is_pattern else VAGUE)
 

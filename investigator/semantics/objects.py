@@ -19,7 +19,7 @@ from investigator.semantics import (
     types,
     validity,
 )
-from investigator.semantics.scopes import Callee, FieldInfo, Scope
+from investigator.semantics.scopes import Callee, Declared, FieldInfo, Scope
 from investigator.semantics.state import Evaluator, Frame
 from investigator.semantics.types import Basic, Class, Opaque, Reference, Type
 from investigator.semantics.values import Braced, CallInfo, Cell, Place, Term, alternatives, unknown
@@ -336,29 +336,41 @@ def _default_field(ev: Evaluator, this: Place, field: FieldInfo, site: Site, is_
     set_field(ev, this.cell, field, part)
 
 
+def _given(ev: Evaluator, cls: Class, initializers: list[tuple[ir.Name, ir.Node]], scope: Scope) -> dict[Any, Declared]:
+    """The initializer of each field or base that has one."""
+    own = {field.declaration.name: field for field in classes.layout(ev, cls).own if field.declaration}
+    given: dict[Any, Declared] = {}
+    for name, node in initializers:
+        if name.name in own and name.scope is None:
+            given[own[name.name]] = Declared(node, scope)
+        elif type(node) is not ir.Expand:
+            given[types.bare(expressions.evaluate_type(ev, name, scope))] = Declared(node, scope)
+        else:
+            scopes = expressions.each_of_pack(ev, [name, node.pattern], scope)
+            for base, inner in zip(expressions.expand(ev, name, scope) or (), scopes, strict=False):
+                given[types.bare(base)] = Declared(node.pattern, inner)
+    return given
+
+
 def initialize_members(
     ev: Evaluator, this: Place, cls: Class, initializers: list[tuple[ir.Name, ir.Node]], scope: Scope | None, site: Site
 ) -> None:
     """What a constructor does before its body."""
     layout = classes.layout(ev, cls)
-    own = {field.declaration.name: field for field in layout.own if field.declaration}
-    given: dict[Any, ir.Node] = {}
-    for name, node in initializers:
-        assert scope is not None
-        given[
-            own[name.name]
-            if name.name in own and name.scope is None
-            else types.bare(expressions.evaluate_type(ev, name, scope))
-        ] = node
+    given = _given(ev, cls, initializers, scope) if initializers and scope else {}
     for part in [cls] if cls in given else [*layout.bases, *layout.own]:
-        written = given.get(part)
         args, braces, where = None, None, site
-        if isinstance(written, ir.Call | ir.Braces) and scope is not None:
-            braces = expressions.braced(ev, written, scope) if isinstance(written, ir.Braces) else None
-            args, where = braces.items if braces else expressions.arguments(ev, written.args, scope), written.site  # type: ignore[union-attr]
+        if part in given:
+            written, inner = given[part]
+            frame, ev.frame = ev.frame, ev.frame if inner is scope else ev.frame.forgetful()
+            try:
+                braces = expressions.braced(ev, written, inner) if isinstance(written, ir.Braces) else None
+                args, where = braces.items if braces else expressions.arguments(ev, written.args, inner), written.site
+            finally:
+                ev.frame = frame
         if isinstance(part, Class):
             source = copying.copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
-            if source is not None or part.template.is_api or not is_modelled(ev, part):
+            if source is not None or (part.template.is_api and not ev.constant) or not is_modelled(ev, part):
                 adopt(ev, this.cell, source or construct(ev, part, args, where, braces))
             else:
                 construct_in(ev, this.cell, part, args, where, braces)

@@ -60,6 +60,8 @@ def viable(
         finally:
             ev.substituting = outer
         wanted = instance.wanted
+        if instance.packs and len(arguments) < instance.packs[-1][1].stop and not types.flags_of(wanted) & DEPENDENT:
+            continue  # the class's own pack gives more parameters
         ranks = [
             conversions.rank(ev, argument, of, allows_user) for argument, of in zip(arguments, wanted, strict=False)
         ]

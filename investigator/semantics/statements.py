@@ -38,7 +38,7 @@ from investigator.semantics.state import (
     IllFormedError,
 )
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import Braced, Guard, Place, Term, label, number, unknown
+from investigator.semantics.values import Braced, Guard, Place, Term, label, label_elements, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD
 
@@ -136,6 +136,8 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
     if ev.frame.depth == 1:
         _name_pointee(place.cell.value, node.name)
     label(place.cell.value, node.name)
+    if place.cell.fields and type(place.type) is Class:
+        label_elements(place.cell, node.name)
     if node.is_static and not place.const and ev.frame.function is not None:
         memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
     return place

@@ -141,9 +141,22 @@ def enclosing(guard: Guard | None) -> Iterator[Guard]:
 
 
 def label(term: Term, name: str) -> None:
-    """Remember the first variable that holds a computed value. Terms with no operands may be shared."""
-    if term.args and not term.label:
+    """Remember the first variable that holds a computed value. Terms with no operands may be shared.
+
+    An element's name, such as `idx[0]`, says little, and gives way to a variable's.
+    """
+    if term.args and (not term.label or (term.label[-1] == "]" and "." not in term.label and name[-1:] not in "]")):
         term.label = name
+
+
+def label_elements(cell: Cell, path: str) -> None:
+    """Name the elements within a variable after it: `offset.idx[0]`."""
+    for key, part in cell.fields.items() if cell.fields else ():
+        inner = path + key if key[0] == "[" else f"{path}.{key}"
+        if part.fields:
+            label_elements(part, inner)
+        elif key[0] == "[" and part.value.label.endswith("]") and "." not in part.value.label:
+            part.value.label = inner
 
 
 def negated(term: Term) -> Term:

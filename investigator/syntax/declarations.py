@@ -292,7 +292,8 @@ class Lowering(StatementLowering):
             for item in child.named_children if child.type == "field_initializer_list" else ():
                 name, value = self.name(item.named_children[0]), item.named_children[-1]
                 is_call = value.type == "argument_list"
-                found.append((name, ir.Call(name, self.lower_all(value), name.site) if is_call else self.lower(value)))
+                given = ir.Call(name, self.lower_all(value), name.site) if is_call else self.lower(value)
+                found.append((name, ir.Expand(given) if item.children[-1].type == "..." else given))
         return found
 
     def lambda_(self, node: Node) -> ir.Node:

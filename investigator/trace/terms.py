@@ -7,6 +7,7 @@ from investigator.semantics.values import Carried, Guard, Term
 from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calculate
 
 LONG = 60  # a longer operand goes by the name of the variable that held it
+LONGEST_TEST = 600
 MAY_HOLD_LEAVES = frozenset(("leaf", "cast", "select", "carried", "changed"))  # see `Terms.held`
 _WRAPPERS, _INDIRECT = frozenset(("cast", "carried")), frozenset(("carried", "address"))
 _MAY_BE_SOURCES = _WRAPPERS | {"argument", "field", "load"}
@@ -178,7 +179,16 @@ class Terms:
 
     def _operand(self, term: Term, context: int = 1) -> str:
         text = self.text(term, context)
-        return text if len(text) <= LONG else label_of(term) or (text if len(text) <= 4 * LONG else "(...)")
+        if len(text) <= LONG:
+            return text
+        is_test = plain(term).type is types.BOOL  # leaving part of a condition out would hide what it tests
+        return label_of(term) or (text if len(text) <= (LONGEST_TEST if is_test else 4 * LONG) else "(...)")
+
+    def _converted(self, term: Term, op: str, context: int) -> str:
+        """An operand, with its cast if the operator would give another result without it."""
+        if term.op == "cast" and op not in ("&&", "||") and _changes_value(term.args[0].type, term.type, op):
+            return f"{types.show(term.type)}({self._operand(term.args[0])})"
+        return self._operand(term, context)
 
     def _render(self, term: Term) -> tuple[str, int]:
         op, args = term.op, term.args
@@ -193,8 +203,8 @@ class Terms:
                     return self._texts[args[kept]]
             is_bitwise = op in ("&", "|", "^", "<<", ">>")
             left, right = (
-                self._operand(args[0], TIGHTEST if is_bitwise else level),
-                self._operand(args[1], TIGHTEST if is_bitwise else level + 1),
+                self._converted(args[0], op, TIGHTEST if is_bitwise else level),
+                self._converted(args[1], op, TIGHTEST if is_bitwise else level + 1),
             )
             return f"{left} {op} {right}", level
         if plain(term) is not term:
@@ -211,7 +221,7 @@ class Terms:
             inner = plain(args[0])
             if inner.op in OPPOSITE:
                 return self._render(Term(OPPOSITE[inner.op], types.BOOL, inner.args))
-            if inner.op == "!":
+            if inner.op == "!" and inner.args[0].type in (types.BOOL, types.UNKNOWN):
                 return self._render(inner.args[0])
         return self._atom(term), TIGHTEST
 
@@ -231,7 +241,8 @@ class Terms:
             case "external":
                 return types.show(term.info)
             case "!" | "~" | "neg":
-                return term.op.replace("neg", "-") + self._operand(args[0], TIGHTEST)
+                operand = self._operand(args[0], TIGHTEST)
+                return term.op.replace("neg", "-") + (f"({operand})" if operand[:1] == "-" else operand)
             case "field":
                 return (
                     source_name(term)
@@ -250,6 +261,8 @@ class Terms:
                 return "(" + ", ".join(self._operand(part) for part in args[:-1]) + ")"
             case "call":
                 name = types.show(term.info.template_args[0]) if term.info.name == "{}" else term.info.name
+                if name[0] == "." and args[0].op == "uninitialized" and types.is_view(term.type):
+                    name, args = types.show(term.type), args[1:]  # a tensor that is given its address
                 if name[0] == ".":
                     method = "" if name == ".operator()" else name
                     return f"{self._operand(args[0], TIGHTEST)}{method}({', '.join(map(self._operand, args[1:]))})"
@@ -259,6 +272,13 @@ class Terms:
             case "zero":
                 return "{}"
         return label_of(term) or (term.info[0] if isinstance(term.info, tuple) else "") or f"({term.op})"
+
+
+def _changes_value(had: types.Type, to: types.Type, op: str) -> bool:
+    """Casts between sizes of integer are taken to keep the value."""
+    if not (isinstance(had, types.Basic) and isinstance(to, types.Basic)):
+        return False
+    return to is types.BOOL or (had.is_integer != to.is_integer and (to.is_integer or op == "/"))
 
 
 def label_of(term: Term) -> str:

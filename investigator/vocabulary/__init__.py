@@ -49,6 +49,7 @@ class Sdk(msgspec.Struct):
     enumerators: Pattern
     globals: Pattern
     views: list[str]
+    view_element: str
     setters: list[str]
     getters: Pattern
     streams: Pattern

@@ -227,7 +227,7 @@ class Viewer:
         if meaning == "frame_layout" and given:
             return Layout(pattern_of(given[0]), args)
         if meaning == "strided_layout":
-            is_named = given and not getattr(given[0], "is_tuple", False)
+            is_named = given and given[0] is not args[0].type and not getattr(given[0], "is_tuple", False)
             strides = args[1] if len(args) > 1 else None
             pattern = pattern_of(given[0]) if is_named else _implied_pattern(args[0], args[-1])
             return Layout(pattern, extents_of(args[0]), strides)
