@@ -310,7 +310,7 @@ def _lambda(ev: Evaluator, node: ir.Lambda, scope: Scope) -> Term:
             value = outer.names[name]
             if isinstance(value, Place) and not value.cell.is_fixed and name not in inner.names:
                 copies.append(memory.copy(ev, value.cell, value.type, name=name))
-                inner.names[name] = Place(value.type, copies[-1], value.const)
+                inner.names[name] = Place(value.type, copies[-1], value.const or not node.is_mutable)
         outer = outer.parent
     found = Overloads("(lambda)", [Function(Declared(node.function, inner), None)])
     ev.observer.closure_made(found.functions[0])

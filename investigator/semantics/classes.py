@@ -117,9 +117,7 @@ def _outside_definitions(ev: Evaluator, cls: Class, chosen: selection.Selection,
         qualifier = declaration.qualifier
         if not isinstance(qualifier, ir.Name):
             continue
-        heads = getattr(declaration, "owner_templates", None)
-        if heads is None:
-            heads = [declaration.template] if declaration.template is not None and qualifier.args is not None else []
+        heads = declaration.owner_templates
         if qualifier.name != cls.template.name and (heads or qualifier.args is not None):
             continue
         parameters = [parameter for head in heads for parameter in head]
@@ -214,7 +212,8 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
                 key += f"<{types.show_argument(cls.args[0])}>"  # a tuple derives from one such class for each index
             of, notes = ev.noting(_field_type, declaration, chosen.scope)
             width = declaration.width and expressions.evaluate_constant(ev, declaration.width, chosen.scope)
-            own.append(FieldInfo(key, of, declaration, chosen.scope, cls, int(width.const or -1) if width else 0))
+            bits = int(width.const or -1) if width else 0
+            own.append(FieldInfo(key, of, declaration, chosen.scope, cls, bits, declaration.is_mutable))
             if is_plain and _are_slight(notes, cls) and chosen.declaration.by_name[declaration.name][0] is declaration:
                 cls.plain_members[declaration.name] = own[-1]
             by_key[key] = own[-1]

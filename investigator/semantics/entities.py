@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from investigator.semantics import expressions, memory, names, patterns, statements, types
+from investigator.semantics import overloads as resolution
 from investigator.semantics.scopes import (
     PRELUDE_PATH,
     Callee,
@@ -20,6 +21,8 @@ from investigator.semantics.types import Class
 from investigator.semantics.values import Place, Term, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
+
+_WIDER = [types.SCALARS[name] for name in ("uint32_t", "uint64_t", "int64_t")]  # for an enum that outgrows int
 
 
 def build(ev: Evaluator, name: str, declared: list[Declared], owner: Class | None, memo: dict[Any, Any]) -> Any:
@@ -42,11 +45,9 @@ def _among_several(ev: Evaluator, name: str, declared: list[Declared], memo: dic
             return _unread(ev, name, primaries[0].declaration)
         return ev.opaque(qualified_name(name, declared[0].scope))  # only specializations of an outside template
     defined = [d for d in readable if _is_definition(d.declaration, name)] or readable
-    chosen = next((d for d in defined if getattr(d.declaration, "template", None) == []), defined[0])
+    chosen = next((d for d in defined if getattr(d.declaration, "owner_templates", ()) == [[]]), defined[0])
     declaration, scope = chosen
-    is_member_of_template = getattr(getattr(declaration, "qualifier", None), "args", None) is not None
-    is_template = getattr(declaration, "template", None) is not None and not is_member_of_template
-    if isinstance(declaration, ir.Class) or is_template:
+    if isinstance(declaration, ir.Class) or getattr(declaration, "template", None) is not None:
         template = Template(chosen, declared)
         return template if template.parameters is not None else template.instance(())
     if isinstance(declaration, ir.Enum):
@@ -109,11 +110,8 @@ def _overloads(ev: Evaluator, name: str, declared: list[Declared], owner: Class 
         elif declaration.site.path == PRELUDE_PATH and declaration.lower_body is None:
             overloads.builtin = qualified_name(name, entry.scope)
         elif declaration.template == []:
-            for function in overloads.functions:
-                if function.declaration.template and len(function.declaration.parameters) == len(
-                    declaration.parameters
-                ):
-                    function.specializations.append(entry)
+            for function in resolution.specialized_by(ev, overloads.functions, entry):
+                function.specializations.append(entry)
         else:
             _add(ev, overloads.functions, entry, owner)
     used = _used(ev, name, declared) if has_using and name != ir.CONSTRUCTOR else None
@@ -155,20 +153,23 @@ def _add(ev: Evaluator, functions: list[Function], entry: Declared, owner: Class
 
 
 def enumeration(ev: Evaluator, declaration: ir.Enum, scope: Scope) -> types.Enum:
-    underlying = (
-        types.INT if declaration.base is None else types.bare(expressions.evaluate_type(ev, declaration.base, scope))
-    )
-    enum = types.Enum(declaration, scope, qualified_name(declaration.name, scope), underlying)
+    base = declaration.base and types.bare(expressions.evaluate_type(ev, declaration.base, scope))
+    is_fixed = base is not None or declaration.is_scoped
+    enum = types.Enum(declaration, scope, qualified_name(declaration.name, scope), base or types.INT)
     inner = Scope({declaration.name: enum}, scope)
-    following: Term = number(0, underlying)
+    following: Term = number(0, enum.underlying)
+    values = []
     for name, initializer in declaration.enumerators:
         value = following if initializer is None else expressions.evaluate_constant(ev, initializer, inner)
         if value.const is None:
             inner.names[name] = enum.enumerators[name] = following = Term("cast", enum, (value,))
             continue
-        inner.names[name] = number(value.const, underlying, name)
+        values.append(value.const)
+        if not is_fixed and types.wrap(value.const, enum.underlying) != value.const:
+            enum.underlying = next((of for of in _WIDER if all(types.wrap(v, of) == v for v in values)), _WIDER[-1])
+        inner.names[name] = number(value.const, enum.underlying, name)
         enum.enumerators[name] = number(value.const, enum, name)
-        following = number(value.const + 1, underlying)
+        following = number(value.const + 1, enum.underlying)
     return enum
 
 

@@ -288,7 +288,13 @@ def symbolic_parameters(ev: Evaluator, instance: FunctionInstance) -> Scope:
         for declared in group:
             of, const, space = types.split(declared)
             places.append(
-                Place(of, memory.new_cell(ev, of, Term("parameter", of, (), count), parameter.name), const, space)
+                Place(
+                    of,
+                    memory.new_cell(ev, of, Term("parameter", of, (), count), parameter.name),
+                    const,
+                    space,
+                    declared=declared,
+                )
             )
             count += 1
         names[parameter.name] = Pack(tuple(places)) if parameter.is_pack else places[0]
@@ -363,6 +369,8 @@ def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
         if is_outside and not held.args[0].type.flags & (DEPENDENT | types.UNSURE):  # the member may not even exist
             return ev.opaque("{}::(member)", (held.args[0].type,), VAGUE | types.UNSURE)
     if isinstance(value, Place):
+        if value.declared is not None and type(node.operand) in (ir.Name, ir.Field) and not value.declared.flags:
+            return value.declared
         of = types.qualified(value.type, value.const, value.space)
         if isinstance(node.operand, ir.Field):
             return types.qualified(value.type, False, value.space)
@@ -390,11 +398,22 @@ def _mentions_pattern(ev: Evaluator, node: ir.Node, scope: Scope) -> bool:
 def braced(ev: Evaluator, node: ir.Braces, scope: Scope) -> Braced:
     items: list[Any] = []
     sites: list[Site] = []
+    held: list[tuple[int, Term]] = []
     for item in node.items:
         values = arguments(ev, [item], scope)
+        if values and type(values[0]) is Place:
+            held.append((len(items), values[0].cell.value))
         items += values
         sites += [site_of(item, node.site)] * len(values)
+    for index, value in held:
+        if items[index].cell.value is not value:
+            items[index] = as_it_was(items[index], value)
     return Braced(items, sites, node.designators, node.site)
+
+
+def as_it_was(place: Place, value: Term) -> Place | Term:
+    """An operand that was read before a later operand wrote to it."""
+    return place if place.cell.fields or value.op == "uninitialized" else value
 
 
 def site_of(node: ir.Node, default: Site) -> Site:
@@ -421,6 +440,10 @@ def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
         if pack is not None and not any(isinstance(item, Expansion) for item in pack.items):
             return number(len(pack.items), types.SIZE)
         return ev.opaque("sizeof...({})", pack.items[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
+    if type(node.operand) is ir.Literal and isinstance(text := node.operand.value, str):
+        return (
+            number(len(text.encode()) + 1, types.SIZE) if "\\" not in text else unknown("sizeof a string", types.SIZE)
+        )
     value = unevaluated(ev, node.operand, scope)
     if not isinstance(value, Type | Term | Place):
         raise IllFormedError(f"{node.kind} needs a type or an object")

@@ -168,7 +168,7 @@ def _denoted(ev: Evaluator, found: Any, node: ir.Name, scope: Scope, this: Place
 def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_target: bool) -> Place:
     of, const, space = info.type.split
     if this is None:  # in `sizeof` or `decltype`
-        return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space)
+        return Place(of, memory.new_cell(ev, of, unknown(info.key, of)), const, space, False, None, info.type)
     if info.key in this.cell.type.clashing_fields:
         return Place(
             of,
@@ -184,8 +184,9 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
         for other in [other for other in fields.values() if other is not cell]:
             memory.scramble(ev, other, "it shares a union's storage", site)
     if type(info.type) is types.Reference:
-        return Place(of, cell, const, space)
-    return Place(of, cell, const or this.const, space, this.temporary, None, info.bits, this.cell)
+        return Place(of, cell, const, space, False, None, info.type)
+    const = const or (this.const and not info.is_mutable)
+    return Place(of, cell, const, space, this.temporary, None, info.type, this.cell, info.bits)
 
 
 def access(ev: Evaluator, cell: Cell, site: Site) -> None:

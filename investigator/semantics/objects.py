@@ -99,15 +99,18 @@ def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") 
     elif type(value) is Place:
         source = value.type
         if source is of:
-            return Place(of, value.cell, const, space or value.space)
+            return Place(of, value.cell, const, space or value.space, False, None, declared)
         is_related = type(source) is Class and type(of) is Class and of in classes.ancestors(ev, source)
         if is_related or type(of) is types.Array or ((of.flags | source.flags) & types.OPAQUE and not _is_scalar(of)):
-            return Place(source if of.is_vague else of, value.cell, const, space or value.space)
+            return Place(source if of.is_vague else of, value.cell, const, space or value.space, False, None, declared)
     cell = initialize(ev, of, value, site)
     lifetime.begin(ev, cell, site)
     cell.name = name
     cell.is_fixed = const and cell.fields is None
-    return Place(cell.type if type(of) is types.Array else of, cell, const, space)
+    is_named_so = type(declared) is Reference
+    return Place(
+        cell.type if type(of) is types.Array else of, cell, const, space, False, None, declared if is_named_so else None
+    )
 
 
 def _is_scalar(of: Type) -> bool:
@@ -212,7 +215,23 @@ def construct_in(
         found = found.implicit
     if braces is not None and args and found.of_lists.functions:
         found, args = found.of_lists, [braces]
-    calls.call_overloads(ev, Callee(found, None, Place(cls, cell)), args or [], site)
+    callee = Callee(found, None, Place(cls, cell))
+    calls.call_overloads(ev, callee, args or [], site)
+    if found.functions and found.functions[-1].owner is not cls:
+        for inherited in calls.resolve(ev, callee, args or [])[:1]:
+            _finish_inherited(ev, Place(cls, cell), cls, inherited.function.owner, site)
+
+
+def _finish_inherited(ev: Evaluator, this: Place, cls: Class, built: Class | None, site: Site) -> None:
+    """A constructor of the base `built` has run. All else gets its default."""
+    layout = classes.layout(ev, cls)
+    for base in layout.bases if cls is not built else ():
+        if isinstance(base, Class) and built in classes.ancestors(ev, base):
+            _finish_inherited(ev, this, base, built, site)
+        elif isinstance(base, Class):
+            construct_in(ev, this.cell, base, None, site)
+    for field in layout.own if cls is not built else ():
+        _default_field(ev, Place(cls, this.cell), field, site, is_zeroed=False)
 
 
 def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int:

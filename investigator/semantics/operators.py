@@ -232,7 +232,10 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
 def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     site = node.site
     value = HANDLERS[type(node.value)](ev, node.value, scope)
+    held = value.cell.value if type(value) is Place else None
     target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
+    if held is not None and value.cell.value is not held:
+        value = expressions.as_it_was(value, held)
     if type(target) is not Place:
         return value if not isinstance(value, Braced | Callee) else expressions.rvalue(ev, value)
     if type(target.type) in _OVERLOADABLE and (node.op or not _is_copy(ev, target.type, value)):
@@ -290,7 +293,7 @@ def _conditional(ev: Evaluator, node: ir.Conditional, scope: Scope) -> Any:
     if first is None or second is None or first.type is not second.type or type(value) is Place:
         return value
     cell = windows.either(ev, condition, first.cell, second.cell, True, memory.new_cell(ev, first.type, value))
-    return Place(first.type, cell, False, first.space)
+    return Place(first.type, cell, first.const or second.const, first.space)
 
 
 def _constant_choice(ev: Evaluator, taken: ir.Node, other: ir.Node, scope: Scope, site: Site) -> Any:
@@ -307,12 +310,12 @@ def _constant_choice(ev: Evaluator, taken: ir.Node, other: ir.Node, scope: Scope
 
 
 def _arm(ev: Evaluator, node: ir.Node, scope: Scope) -> tuple[Any, Place | None]:
-    """Its value, and the lvalue that it is, if it is one that can be written."""
+    """Its value, and the lvalue that it is, if it is one."""
     value = HANDLERS[type(node)](ev, node, scope)
     if type(value) is not Place:
         return expressions.rvalue(ev, value), None
-    is_writable = not value.const and not value.temporary and type(value.type) is not types.Array
-    return value if type(value.type) is Class else expressions.rvalue(ev, value), value if is_writable else None
+    is_lvalue = not (value.temporary or value.cell.is_constexpr) and type(value.type) is not types.Array
+    return value if type(value.type) is Class else expressions.rvalue(ev, value), value if is_lvalue else None
 
 
 def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
@@ -321,8 +324,15 @@ def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
         return cast(ev, to, names.target(ev, node.value, scope), node.site)
     if isinstance(to, Type) and type(to) is not Constant:
         value = HANDLERS[type(node.value)](ev, node.value, scope)
-        if ev.unevaluated and node.is_static:
+        if node.keyword == "static_cast":
             validity.require_static_cast(ev, to, value, node.site)
+        if (
+            type(to) is types.Reference
+            and to.split[1]
+            and node.keyword in ("", "static_cast")
+            and type(to.split[0]) is Basic
+        ):
+            return objects.bind(ev, to, value, node.site)  # to a converted copy, if the types differ
         return cast(ev, to, value, node.site)
     if isinstance(node.value, ir.Unary):  # `(a) - b`
         if node.value.op == getattr(node.value.operand, "op", "") == "&":
@@ -347,7 +357,21 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
     return objects.convert(ev, value, of, site)
 
 
+def _short_circuit_fold(ev: Evaluator, op: str, pattern: ir.Node, scope: Scope, site: Site) -> Term:
+    result = number(int(op == "&&"), types.BOOL)
+    frame, ev.frame = ev.frame, ev.frame.forgetful()
+    try:
+        for inner in expressions.each_of_pack(ev, [pattern], scope):
+            result = _logical(ev, op, result, pattern, inner, site)
+    finally:
+        ev.frame = frame
+    return result
+
+
 def _fold(ev: Evaluator, node: ir.Fold, scope: Scope) -> Any:
+    pattern, *initial = filter(None, (node.left, node.right))
+    if node.op in ("&&", "||") and not (initial or ev.constant or ev.unevaluated):
+        return _short_circuit_fold(ev, node.op, pattern, scope, node.site)
     sides = [None if side is None else expressions.expand(ev, side, scope) for side in (node.left, node.right)]
     values = []
     for side, expanded in zip((node.left, node.right), sides, strict=True):

@@ -226,6 +226,18 @@ def _adjusted(parameter: Type) -> Type:
     return types.decayed(parameter) if type(parameter) is types.Array else parameter
 
 
+def specialized_by(ev: Evaluator, functions: list[Function], special: Declared) -> list[Function]:
+    """The templates that an explicit specialization may belong to. With no arguments given, the most specialized."""
+    count = len(special.declaration.parameters)
+    found = [f for f in functions if f.declaration.template and len(f.declaration.parameters) == count]
+    if len(found) < 2 or special.declaration.pattern:
+        return found
+    written = tuple(of for group in _parameter_types(ev, special) for of in group)
+    signatures = (ev.remember(f.memo, "signature", _signature, f).parameters for f in found)
+    fitting = [f for f, own in zip(found, signatures, strict=True) if patterns.unify_all(ev, tuple(own), written, {})]
+    return [f for f in found if not any(_covers(ev, f, o, count) and not _covers(ev, o, f, count) for o in fitting)]
+
+
 def _specializes(ev: Evaluator, special: Declared, args: tuple[Type, ...], parameters: list[list[Type]]) -> bool:
     written = expressions.template_arguments(ev, special.declaration.pattern or [], special.scope)
     pairs = list(zip(written, args, strict=False))

@@ -224,3 +224,4 @@ class FieldInfo(Struct, eq=False):
     scope: Scope | None
     owner: Class
     bits: int = 0  # of a bit-field; -1 if its width is not known
+    is_mutable: bool = False

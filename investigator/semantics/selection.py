@@ -145,6 +145,8 @@ def match(ev: Evaluator, template: Template, declared: Declared, args: tuple[Typ
             return Match(declared, None, {}, 0, ev.undecided(variable.name, f"{variable.name} cannot be deduced"))
         bound[variable.name] = Pack((value,)) if parameter.is_pack and not isinstance(value, Pack) else value
     scope = Scope(bound, declared.scope)
+    if (position := _mistyped_value(ev, template, declaration, scope)) is not None:
+        return Match(declared, False, bound, position, wanted[position])
     for position in unchecked if fits is not None or not any(isinstance(w, types.Expansion) for w in wanted) else ():
         try:
             answer, substituted = _check(ev, template, declaration, position, scope, args)
@@ -157,6 +159,18 @@ def match(ev: Evaluator, template: Template, declared: Declared, args: tuple[Typ
         if answer is None and fits:
             fits, index, cause = None, min(position, len(args) - 1), substituted
     return Match(declared, fits, bound, index, cause)
+
+
+def _mistyped_value(ev: Evaluator, template: Template, declaration: Any, scope: Scope) -> int | None:
+    """Where the primary takes `auto V` and the specialization `int V`, only an int fits."""
+    for position, (parameter, node) in enumerate(zip(template.parameters or (), declaration.pattern, strict=False)):
+        if type(parameter.type) is ir.Auto and type(node) is ir.Name:
+            own = next((p.type for p in declaration.template or () if p.name == node.name), None)
+            given: Any = scope.names.get(node.name)
+            is_typed = own is not None and type(own) is not ir.Auto and type(given) is types.Constant
+            if own and is_typed and types.bare(expressions.evaluate_type(ev, own, scope)) is not given.type:
+                return position
+    return None
 
 
 def _other_template(ev: Evaluator, declared: Declared, args: tuple[Type, ...]) -> int | None:

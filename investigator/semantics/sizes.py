@@ -52,7 +52,7 @@ def _measure_class(ev: Evaluator, cls: Class) -> Measure:
     layout, chosen = classes.layout(ev, cls), selection.select(ev, cls)
     declaration = chosen.declaration
     if not layout.is_known or any(
-        "virtual" in getattr(m, "marks", ()) or getattr(m, "keyword", "") == "anonymous" for m in declaration.members
+        ir.is_virtual(m) or getattr(m, "keyword", "") == "anonymous" for m in declaration.members
     ):
         return Measure(None)
     packs = [value for line, value in ev.packing.get(declaration.site.path, ()) if line <= declaration.site.line]
@@ -84,12 +84,23 @@ def _measure_class(ev: Evaluator, cls: Class) -> Measure:
         requested = _requested(ev, field.declaration.alignment, chosen.scope)
         if size is None or requested is None or field.declaration.width:
             return Measure(None, alignment, offsets)
+        if not end and not {*classes.ancestors(ev, cls)[1:]}.isdisjoint(_starting_with(ev, field.type)):
+            return Measure(None, alignment, offsets)  # it may not share its address with a base of its own type
         offsets[field.key] = place(size, min(max(1 if declaration.is_packed else natural, requested), pack))
     requested = _requested(ev, declaration.alignment, chosen.scope)
     if requested is None:
         return Measure(None, alignment, offsets)
     alignment = max(alignment, requested)
     return Measure(-(-max(end, 1) // alignment) * alignment, alignment, offsets)
+
+
+def _starting_with(ev: Evaluator, of: Type) -> list[Type]:
+    """The classes that lie at the start of an object."""
+    of = types.bare(of)
+    if not isinstance(of, Class):
+        return _starting_with(ev, of.of) if isinstance(of, types.Array) else []
+    first = [field.type for field in classes.layout(ev, of).by_key.values()][:1]
+    return classes.ancestors(ev, of) + [held for part in first for held in _starting_with(ev, part)]
 
 
 def _is_plain(ev: Evaluator, of: Type) -> bool:

@@ -116,7 +116,7 @@ def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -
     of = types.UNKNOWN if given.items is not None else given.type
     if isinstance(node, ir.Reference):
         const = given.const or (isinstance(node.inner, ir.Qualified) and node.inner.const)
-        return types.reference(types.qualified(of, const, given.space))
+        return types.reference(types.qualified(of, const, given.space), node.rvalue and not given.is_lvalue)
     if isinstance(of, types.Array):
         of = types.decayed(types.qualified(of, given.const, given.space))
     return types.qualified(of, isinstance(node, ir.Qualified) and node.const)
@@ -138,9 +138,15 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
     label(place.cell.value, node.name)
     if place.cell.fields and type(place.type) is Class:
         label_elements(place.cell, node.name)
-    if node.is_static and not place.const and ev.frame.function is not None:
+    if node.is_static and ev.frame.function is not None and not (place.const and _is_same_on_every_call(place)):
+        place.cell.is_fixed = False
         memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
     return place
+
+
+def _is_same_on_every_call(place: Place) -> bool:
+    value = place.cell.value
+    return type(place.type) is not types.Basic or place.cell.is_constexpr or value.const is not None
 
 
 def _define(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any) -> Place:
@@ -168,7 +174,10 @@ def _declared_type(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any, a
     if expressions.has_placeholder(node.type):
         value = value or (args[0] if args else unknown(node.name))
         value = value.items[0] if type(value) is Braced and len(value.items) == 1 else value
-        keeps_reference = getattr(node.type, "is_decltype", False) and not isinstance(node.init, ir.Name | ir.Field)
+        is_named = (
+            isinstance(node.init, ir.Name | ir.Field) and type(getattr(value, "declared", None)) is not types.Reference
+        )
+        keeps_reference = getattr(node.type, "is_decltype", False) and not is_named
         is_lvalue = type(value) is Place and not value.temporary
         written = ir.Reference(node.type, False) if keeps_reference and is_lvalue else node.type
         declared = deduce_placeholder(ev, written, value, scope)

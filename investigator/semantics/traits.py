@@ -73,6 +73,8 @@ def _is_empty(ev: Evaluator, of: Type) -> bool | None:
     if not isinstance(of, Class):
         return None if isinstance(of, Opaque) and not is_view(of) else False
     layout = classes.layout(ev, of)
+    if of.is_polymorphic or of.is_union:
+        return False
     return False if layout.by_key and not of.is_tuple else True if layout.is_known and not of.is_tuple else None
 
 
@@ -95,6 +97,15 @@ def _without_const(of: Type, keeps: str = "") -> Type:
     return types.qualified(of.base, False, of.space if of.space != "volatile" or keeps else "")
 
 
+def _underlying(of: Type) -> Type:
+    """An enum with no stated type and no negative value is unsigned, though it is promoted to int."""
+    if not isinstance(of, types.Enum):
+        return types.UNKNOWN
+    is_stated = of.declaration.base is not None or of.declaration.is_scoped or of.underlying is not types.INT
+    is_signed = is_stated or any((term.const or 0) < 0 for term in of.enumerators.values())
+    return of.underlying if is_signed else types.SCALARS["uint32_t"]
+
+
 def _without_reference(of: Type) -> Type:
     return of.to if isinstance(of, types.Reference) else of
 
@@ -114,7 +125,7 @@ _category("is_pointer", lambda of: isinstance(of, types.Pointer))
 _category("is_reference", lambda of: isinstance(of, types.Reference))
 _category("is_array", lambda of: isinstance(of, types.Array))
 _category("is_enum", lambda of: isinstance(of, types.Enum))
-_category("is_class", lambda of: isinstance(of, Class))
+_category("is_class", lambda of: isinstance(of, Class) and not of.is_union)
 _category("is_tuple", lambda of: isinstance(of, Class) and of.is_tuple)
 _category("is_const", lambda of: isinstance(of, types.Qualified) and of.const)
 _transform("remove_cv", _without_const)
@@ -125,7 +136,7 @@ _transform(
     "remove_pointer", lambda of: getattr(types.bare(of), "to", of) if not isinstance(of, types.Reference) else of
 )
 _transform("decay", types.decayed)
-_transform("underlying_type", lambda of: getattr(of, "underlying", types.UNKNOWN))
+_transform("underlying_type", _underlying)
 _transform("add_pointer", lambda of: types.pointer(_without_reference(of)))
 _transform("add_const", lambda of: types.qualified(of, True))
 

@@ -105,7 +105,7 @@ class Class(Type):
         self.named_through: dict[Class, None] = {}  # each class of which it was looked up as a member type
         self.plain_members: dict[str, Any] = {}  # its own members that were found with no notes to replay
         self.known_bases: list[Type] = []  # filled when they are first evaluated
-        self.is_union = getattr(template.primary.declaration, "keyword", "") == "union"
+        self.is_union: bool = getattr(template.primary.declaration, "keyword", "") == "union"
 
 
 class Constant(Type):
@@ -296,7 +296,10 @@ def common(left: Type, right: Type) -> Type:
     a, b = promoted(left), promoted(right)
     if not (isinstance(a, Basic) and isinstance(b, Basic)):
         return a if a is b and not a.flags else UNKNOWN
-    return max(a, b, key=lambda t: (not t.is_integer, t.size, t.kind == "unsigned"))
+    found = max(a, b, key=lambda t: (not t.is_integer, t.size, t.kind == "unsigned"))
+    if found.is_integer and (a.name.endswith("long long") or b.name.endswith("long long")):
+        return SCALARS["unsigned long long" if found.kind == "unsigned" else "long long"]
+    return found
 
 
 def parts_of(of: Type) -> tuple[Type, ...]:

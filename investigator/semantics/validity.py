@@ -44,8 +44,10 @@ def require_assignable(ev: Evaluator, target: Place, value: Any, site: Site) -> 
 
 
 def require_static_cast(ev: Evaluator, to: Type, value: Any, site: Site) -> None:
+    if not is_probing(ev):
+        return
     had, wanted = getattr(value, "type", types.UNKNOWN), types.bare(to)
-    if not is_probing(ev) or had.flags or wanted.flags:
+    if had.flags or wanted.flags:
         return
     require_public_base(ev, value, to, site)
     is_number, is_pointer = (

@@ -82,8 +82,9 @@ class Place(Struct, eq=False):
     space: str = ""
     temporary: bool = False
     within: Cell | None = None  # the array of which it is an element
-    bits: int = 0  # as in FieldInfo
+    declared: Type | None = None  # of the reference or field that it is
     holder: Cell | None = None  # the object of which it is a field
+    bits: int = 0  # as in FieldInfo
 
     @property
     def reach(self) -> Cell:

@@ -75,7 +75,7 @@ class Lowering(StatementLowering):
                     ir.Alias(word_of(field(node, "name")), self.site(node), self.lower(field(node, "type")), template)
                 ]
             case "class_specifier" | "struct_specifier" | "union_specifier":
-                return self._class(node, template)
+                return self._class(node, heads)
             case "enum_specifier":
                 return [self._enum(node)]
             case "namespace_definition":
@@ -132,13 +132,14 @@ class Lowering(StatementLowering):
         words = re.findall(r"(\w+)\s*[;,=}]", text_of(owner))
         return ir.Name(f"(unnamed with {words[0] if words else 'nothing'})", self.site(owner))
 
-    def _class(self, node: Node, template: ir.Template | None) -> list[ir.Declaration]:
+    def _class(self, node: Node, heads: Sequence[ir.Template]) -> list[ir.Declaration]:
         name, body = self._type_name(node.child_by_field_name("name"), node), node.child_by_field_name("body")
         keyword = node.children[0].type
         access = ir.Access("private" if keyword == "class" else "public")
         members = None if body is None else partial(self._members, body, access)
         site, read = self.site(node), lambda: node.text or b""
-        found = ir.Class(name.name, site, read, keyword, access, [], members, template, name.args, name.scope)
+        found = ir.Class(name.name, site, read, keyword, access, [], members, None, name.args, name.scope)
+        _share_heads(found, heads)
         for child in node.named_children:
             if child.type == "base_class_clause":
                 self._bases(child, found)
@@ -233,7 +234,8 @@ class Lowering(StatementLowering):
         variable = self.variable(self.specified_type(node, base), declarator, node)
         marks = _marks(node)
         variable.is_static, variable.is_constexpr = "static" in marks, "constexpr" in marks
-        variable.template = heads[-1] if heads else None
+        variable.is_mutable = "mutable" in marks
+        _share_heads(variable, heads)
         if node.type == "field_declaration":
             following = declarator.next_named_sibling
             if following is not None and following.type == "bitfield_clause":
@@ -263,12 +265,7 @@ class Lowering(StatementLowering):
         function = self._callable(name, node, signature, result if has_result else None)
         function.marks += (*marks, *(mark for mark in _marks(node) if mark != "const"))
         function.pattern, function.qualifier = name.args, name.scope
-        owner, templated_owners = name.scope, 0
-        while isinstance(owner, ir.Name):
-            templated_owners += owner.args is not None
-            owner = owner.scope
-        function.owner_templates = heads[:templated_owners]
-        function.template = heads[-1] if len(heads) > templated_owners else None
+        _share_heads(function, heads)
         return function
 
     def _callable(self, name: ir.Name, node: Node, signature: Node | None, result: ir.Node | None) -> ir.Function:
@@ -326,6 +323,16 @@ class Lowering(StatementLowering):
                 variables.append(ir.Variable(text_of(capture), function.site, declared, self.lower(capture)))
         by_value = any(capture.text == b"=" for capture in captures.named_children)
         return ir.Lambda(function, by_value, variables, copied, is_mutable)
+
+
+def _share_heads(declaration: ir.Function | ir.Class | ir.Variable, heads: Sequence[ir.Template]) -> None:
+    """Outside its class, a member's first `template <...>` heads are those of the classes that it names."""
+    owner, count = declaration.qualifier, 0
+    while isinstance(owner, ir.Name):
+        count += owner.args is not None
+        owner = owner.scope
+    declaration.owner_templates = heads[:count]
+    declaration.template = heads[-1] if len(heads) > count else None
 
 
 def _without_value(declarator: Node) -> Node:

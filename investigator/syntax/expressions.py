@@ -59,12 +59,14 @@ def number(text: str) -> ir.Node:
         if found is None:
             is_hex = "0x" in text
             value = float.fromhex(text.rstrip("fl")) if is_hex else float(text.rstrip("flh"))
-            return ir.Literal(value, "float" if text.endswith("f") else "double")
+            return ir.Literal(value, {"f": "float", "l": "long double"}.get(text[-1], "double"))
         sign, digits, suffix = found.groups()
         is_decimal = digits[0] != "0" or digits == "0"
         size = int(digits, 0) if is_decimal or digits[1] in "xb" else int(digits, 8)
     except ValueError:
         return ir.Literal(text, "string")
+    if "ll" in suffix:
+        return ir.Literal(-size if sign else size, "unsigned long long" if "u" in suffix or size >> 63 else "long long")
     for name, limit in (("int", 1 << 31), ("unsigned int", 1 << 32), ("long", 1 << 63)):
         allowed = ("u" in suffix or not is_decimal) if name[0] == "u" else "u" not in suffix
         if size < limit and allowed and (name == "long" or "l" not in suffix):
@@ -74,7 +76,7 @@ def number(text: str) -> ir.Node:
 
 def _sized(words: list[str]) -> str:
     if "double" in words:
-        return "double"
+        return "long double"
     if words.count("long") == 2:
         return "unsigned long long" if "unsigned" in words else "long long"
     base = "char" if "char" in words else "short" if "short" in words else "long" if "long" in words else "int"
@@ -202,9 +204,13 @@ class ExpressionLowering(ABC):
 
     def _decltype(self, node: Node) -> ir.Node:
         inner = node.named_children[0]
-        if inner.type == "parenthesized_expression":  # the type of the expression, not of what it names
-            return ir.Decltype(ir.Binary(",", ir.Literal(0, "int"), self.lower(inner), self.site(node)))
-        return ir.Auto(True) if inner.type == "auto" else ir.Decltype(self.lower(inner))
+        return ir.Auto(True) if inner.type == "auto" else ir.Decltype(self.unnamed(inner))
+
+    def unnamed(self, node: Node) -> ir.Node:
+        """For `decltype`, `(x)` is an expression, and not the variable that it names."""
+        if node.type != "parenthesized_expression":
+            return self.lower(node)
+        return ir.Binary(",", ir.Literal(0, "int"), self.lower(node), self.site(node))
 
     def _dependent_type(self, node: Node) -> ir.Node:
         return self.lower(node.named_children[0])
@@ -473,7 +479,7 @@ class ExpressionLowering(ABC):
 
 def _call(callee: ir.Node, args: list[ir.Node], site: Site) -> ir.Node:
     if isinstance(callee, ir.Name) and callee.name in _CASTS and callee.args and len(args) == 1:
-        return ir.Cast(callee.args[0], args[0], site, callee.name == "static_cast")
+        return ir.Cast(callee.args[0], args[0], site, callee.name)
     if isinstance(callee, ir.Name) and callee.name in ("sizeof", "alignof") and len(args) == 1:
         return ir.Sizeof("sizeof" if callee.name == "sizeof" else "alignof", args[0])
     return ir.Call(callee, args, site)

@@ -130,7 +130,7 @@ class Cast(Node):
     type: Node
     value: Node
     site: Site
-    is_static: bool = False
+    keyword: str = ""  # none for `(T)x`
 
 
 class New(Node):
@@ -263,6 +263,8 @@ class Variable(Declaration):
     bindings: list[str] | None = None  # of `auto [a, b]`
     alignment: Node | None = None
     width: Node | None = None  # of a bit-field
+    is_mutable: bool = False
+    owner_templates: Sequence[Template] = ()
 
 
 class Alias(Declaration):
@@ -336,6 +338,7 @@ class Class(Definition):
     qualifier: Node | None = None
     alignment: Node | None = None
     is_packed: bool = False
+    owner_templates: Sequence[Template] = ()
 
     @cached_property
     def members(self) -> list[Declaration]:

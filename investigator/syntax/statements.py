@@ -130,6 +130,8 @@ class StatementLowering(ExpressionLowering):
             variable.arguments = self.lower_all(value)
         elif value is not None:
             variable.init = self.lower(value)
+            if getattr(declared, "is_decltype", False):
+                variable.init = self.unnamed(value)
         return variable
 
 

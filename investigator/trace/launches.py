@@ -82,7 +82,7 @@ def find_launches(unit: Unit) -> Launches:
                     finder.found.by_instance.setdefault(instance, [])
                 elif instance not in finder.found.visited:
                     finder.walk(instance, this)
-            if isinstance(variable := declared.declaration, ir.Variable) and not variable.template:
+            if isinstance(variable := declared.declaration, ir.Variable) and not _is_templated(variable):
                 finder.initialize(declared)
         except IllFormedError as error:
             finder.troubled(error.reason, error.site or declared.declaration.site, error.code)
@@ -98,6 +98,10 @@ def find_launches(unit: Unit) -> Launches:
                 finder.walk(instance, _any_object(ev, instance.function.owner))
     finder.note_lost_classes()
     return finder.found
+
+
+def _is_templated(declaration: ir.Function | ir.Class | ir.Variable) -> bool:
+    return bool(declaration.template) or any(declaration.owner_templates)
 
 
 def _any_object(ev: Evaluator, cls: Class | None) -> Place | None:
@@ -157,12 +161,12 @@ def _roots(ev: Evaluator, declared: Declared) -> Iterator[tuple[FunctionInstance
             yield instance, None
         elif isinstance(named, Class) and (definition := selection.select(ev, named).declaration):
             yield from _methods(ev, named, list(definition.by_name))
-    elif isinstance(declaration, ir.Class) and declaration.template is None:
+    elif isinstance(declaration, ir.Class) and declaration.template is None and not _is_templated(declaration):
         assert scope.namespace is not None
         yield from _methods(
             ev, lookup.qualified(ev, scope.namespace, declaration.name, lookup.EVERYWHERE), list(declaration.by_name)
         )
-    elif isinstance(declaration, ir.Function) and not declaration.template and not any(declaration.owner_templates):
+    elif isinstance(declaration, ir.Function) and not _is_templated(declaration):
         function = function_of(ev, declared)
         if function is None and declaration.qualifier is not None:
             yield from _methods(ev, expressions.evaluate_static(ev, declaration.qualifier, scope), [declaration.name])
