@@ -114,7 +114,7 @@ def _host_checks(context: Context, passing: Passing, binding: Binding, shape: di
         if guard.kind != "rest" or guard.condition is None or guard.site is None or not in_checkout(guard.site):
             continue
         if ("host tests", guard) not in context.shared:
-            is_check = (guard.parent, guard.site) not in _dispatches(context)
+            is_check = guard.site not in _dispatches(context)
             tests = [test for test in patterns.conjuncts(guard.condition) if is_check and _may_be_a_check(test)]
             parts = {key_of(part): part for test in tests for part in subterms(test, _is_atom)}
             context.shared["host tests", guard] = tests, [part for part in parts.values() if part.const is None]
@@ -128,17 +128,17 @@ def _host_checks(context: Context, passing: Passing, binding: Binding, shape: di
             yield from filter(None, context.shared[key])
 
 
-def _dispatches(context: Context) -> set[tuple[Guard | None, Site | None]]:
+def _dispatches(context: Context) -> set[Site | None]:
     """The `if`s with a launch in an arm that jumps away: what follows is another case, not a checked one."""
     if "dispatches" not in context.shared:
         launches = (launch for group in context.shared["launches"].by_instance.values() for launch in group)
         context.shared["dispatches"] = {
-            (guard.parent, guard.site)
+            guard.site
             for launch in launches
             for guard in enclosing(launch.guard)
             if guard.kind == "branch"
         }
-    found: set[tuple[Guard | None, Site | None]] = context.shared["dispatches"]
+    found: set[Site | None] = context.shared["dispatches"]
     return found
 
 
