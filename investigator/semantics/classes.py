@@ -172,6 +172,18 @@ def bases(ev: Evaluator, cls: Class) -> list[Type]:
 
 def ancestors(ev: Evaluator, cls: Class) -> list[Type]:
     """The class and all its bases, nearest first."""
+    if cls.ancestry is None:
+        found, notes = ev.noting(_ancestors, cls)
+        is_settled = all(type(each.memo.get("(bases)")) is tuple for each in found if type(each) is Class)
+        cls.ancestry = (found, notes) if is_settled else None
+    else:
+        found, notes = cls.ancestry
+        if notes:
+            ev.replay(notes)
+    return found  # type: ignore[no-any-return]
+
+
+def _ancestors(ev: Evaluator, cls: Class) -> list[Type]:
     found: list[Type] = [cls]
     for ancestor in found:
         if isinstance(ancestor, Class):

@@ -150,7 +150,7 @@ def _constructed(
         ev.observer.named(of, site)
     else:
         if not ev.constant:
-            classes.bases(ev, of)
+            classes.ancestors(ev, of)
             ev.observer.built(of, site)
         if (ev.constant or not of.template.is_api) and is_modelled(ev, of):
             if of.template.is_api or not (ev.unevaluated or (ev.summarizing and not of.is_tuple)):

@@ -105,6 +105,7 @@ class Class(Type):
         self.named_through: dict[Class, None] = {}  # each class of which it was looked up as a member type
         self.plain_members: dict[str, Any] = {}  # its own members that were found with no notes to replay
         self.known_bases: list[Type] = []  # filled when they are first evaluated
+        self.ancestry: tuple[list[Type], Any] | None = None  # its ancestors and their notes, once settled
         self.is_union: bool = getattr(template.primary.declaration, "keyword", "") == "union"
 
 

@@ -12,7 +12,7 @@ from investigator.facts.fields.words import ARITHMETIC, meaning
 from investigator.facts.flows import sources_of
 from investigator.findings import Constant, Fact, Limit, Site
 from investigator.semantics import types
-from investigator.semantics.values import Guard, Term, enclosing
+from investigator.semantics.values import Term, enclosing
 from investigator.syntax.operators import COMPARISONS, PRECEDENCE
 from investigator.trace.launches import Launch
 from investigator.trace.terms import label_of, plain, source_name, subterms, value_of
@@ -133,10 +133,7 @@ def _dispatches(context: Context) -> set[Site | None]:
     if "dispatches" not in context.shared:
         launches = (launch for group in context.shared["launches"].by_instance.values() for launch in group)
         context.shared["dispatches"] = {
-            guard.site
-            for launch in launches
-            for guard in enclosing(launch.guard)
-            if guard.kind == "branch"
+            guard.site for launch in launches for guard in enclosing(launch.guard) if guard.kind == "branch"
         }
     found: set[Site | None] = context.shared["dispatches"]
     return found
