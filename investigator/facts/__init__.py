@@ -8,9 +8,5 @@ from investigator.trace.launches import Launch
 
 def derive(context: Context, launches: list[Launch]) -> list[Fact]:
     """One run may be asked about for several instantiations, each with its own launches."""
-    flow_facts, movement_facts = context.once(_of_the_walk)
+    flow_facts, movement_facts = context.once(flows.derive), context.of_the_run(movement.derive)
     return [*flow_facts, *fields.derive(context, launches), *movement_facts]
-
-
-def _of_the_walk(context: Context) -> tuple[list[Fact], list[Fact]]:
-    return list(flows.derive(context)), list(movement.derive(context))

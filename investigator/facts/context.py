@@ -23,13 +23,21 @@ class Context:
     classes: list[tuple[Role, Class]]  # the members whose class is known
     shared: dict[Any, Any]  # scratch space that lasts for the whole translation unit
     terms: Terms = field(default_factory=Terms)
+    of_run: dict[Any, Any] = field(default_factory=dict)  # scratch space that passes to an entry which repeats the run
     _known: dict[Any, Any] = field(default_factory=dict)
 
     def once(self, compute: Callable[["Context"], T]) -> T:
-        """`compute(self)`, worked out once for this run."""
-        if compute not in self._known:
-            self._known[compute] = compute(self)
-        found: T = self._known[compute]
+        """`compute(self)`, worked out once for this run of this entry."""
+        return self._kept(self._known, compute)
+
+    def of_the_run(self, compute: Callable[["Context"], T]) -> T:
+        """The same, for what holds for any entry that repeats the run."""
+        return self._kept(self.of_run, compute)
+
+    def _kept(self, table: dict[Any, Any], compute: Callable[["Context"], T]) -> T:
+        if compute not in table:
+            table[compute] = compute(self)
+        found: T = table[compute]
         return found
 
 

@@ -16,7 +16,15 @@ MAX_NESTED_CONDITIONS = 6  # deeper choices are shown as one expression
 _INEXACT = {"changed": "it is worked out in a loop", "element": "it is read from an array at an unknown index"}
 
 
-def derive(context: Context) -> Iterator[Fact]:
+def derive(context: Context) -> list[Fact]:
+    return [*_fields(context), *context.of_the_run(_all_reads), *_calls(context), *_unknowns(context)]
+
+
+def _all_reads(context: Context) -> list[Fact]:
+    return [*_reads(context), *_indirect_reads(context)]
+
+
+def _fields(context: Context) -> Iterator[Fact]:
     run = context.run
     positions: dict[str, int] = {}
     for leaf in run.leaves:
@@ -26,10 +34,6 @@ def derive(context: Context) -> Iterator[Fact]:
         )
         if not leaf.guard.dead:
             yield from _origins(context.terms, leaf, leaf.value, "")
-    yield from _reads(context)
-    yield from _indirect_reads(context)
-    yield from _calls(context)
-    yield from _unknowns(context)
 
 
 def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -> Iterator[Fact]:

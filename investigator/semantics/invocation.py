@@ -195,9 +195,9 @@ def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: l
         this = Place(owner, this.cell, instance.is_const)
     frame = Frame(instance, this, site, caller, caller.depth + 1, None, [], instance.known[ev.core])
     observer = ev.observer
-    observer.entered(frame, places)
+    is_left_out = observer.entered(frame, places)
     try:
-        return _run(ev, instance, frame, Scope(names, instance.scope))
+        return NOTHING if is_left_out else _run(ev, instance, frame, Scope(names, instance.scope))
     finally:
         observer.left(frame)
 

@@ -1,6 +1,7 @@
 """Walk one instantiation of an entry, and draft a candidate for each kernel that it runs."""
 
 import os
+from collections import Counter
 from typing import Any
 
 from msgspec import structs
@@ -17,7 +18,7 @@ from investigator.survey.arguments import distinct_arguments
 from investigator.survey.candidates import Draft, ForeignLaunch, without_redundant_conditions
 from investigator.survey.sources import Sources
 from investigator.syntax.preprocessor import Preprocessed
-from investigator.trace import roles
+from investigator.trace import repeats, roles
 from investigator.trace.events import Trace
 from investigator.trace.launches import Launch, entries, find_launches
 from investigator.trace.refusals import refused_at
@@ -38,6 +39,8 @@ class OpenUnit:
         self.entries = entries(self.unit)
         self.launches = find_launches(self.unit)
         self._arguments = distinct_arguments(self.launches.by_instance)
+        self._entries_by_arguments = Counter(instance.args for instance in self.launches.by_instance)
+        self._last: repeats.KernelCalls | None = None
         self.spent: set[types.Type] = set()  # stand-ins given up; what was worked out with them may be unsound
         self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
@@ -51,6 +54,20 @@ class OpenUnit:
     def arguments(self, instance: FunctionInstance) -> tuple[str, ...]:
         """An instance's template arguments, as text that no other instance of its entry has."""
         return self._arguments.get(instance) or tuple(map(types.show, instance.args))
+
+    def walked(self, instance: FunctionInstance) -> Trace:
+        """Entries with the same template arguments may run the same kernel, and then share its walk."""
+        earlier, self._last = self._last, None
+        is_alike = earlier is not None and earlier.trace.entry.args == instance.args
+        if earlier and is_alike and repeats.repeated(self.ev, earlier, trace := Trace(instance), self.cores):
+            return trace
+        trace = Trace(instance)
+        if instance.args and self._entries_by_arguments[instance.args] > 1:
+            calls = repeats.walk_and_watch(self.ev, trace, self.cores)
+            self._last = calls if calls.is_plain else None
+        else:
+            walk(self.ev, trace, self.cores)
+        return trace
 
     def foreign_launches(self) -> list[ForeignLaunch]:
         path = self.preprocessed.root.path
@@ -86,9 +103,11 @@ def undecided_instance(ev: Evaluator, function: Function) -> FunctionInstance | 
 
 
 def drafts_of(unit: OpenUnit, instance: FunctionInstance, trace: Trace | None = None) -> list[Draft]:
-    """Nothing, if the instantiation is out of scope."""
+    """Nothing, if the instantiation is out of scope. A trace that is given is filled by a walk of its own."""
     try:
-        return Walk(unit, trace or Trace(instance)).drafts(instance)
+        if trace is not None:
+            walk(unit.ev, trace, unit.cores)
+        return Walk(unit, trace or unit.walked(instance)).drafts(instance)
     except Exception as error:  # one instantiation's failure must not cost the others
         launches = unit.launches.by_instance.get(instance, [])
         row = Instantiation(unit.arguments(instance), _sites_of(launches))
@@ -113,11 +132,11 @@ class Walk:
 
     def __init__(self, unit: OpenUnit, trace: Trace) -> None:
         ev, self._unit, self._trace = unit.ev, unit, trace
-        walk(ev, trace, unit.cores)
         self._runs: list[tuple[Assembly, Context]] = []
         for run in kernel_runs(ev, trace):
             assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
-            self._runs.append((assembly, Context(ev, trace, run, assembly.classes, unit.shared)))
+            of_run = {} if trace.derived is None else trace.derived.setdefault(run, {})
+            self._runs.append((assembly, Context(ev, trace, run, assembly.classes, unit.shared, of_run=of_run)))
 
     def drafts(self, instance: FunctionInstance) -> list[Draft]:
         """For an instantiation that the walk holds for."""

@@ -22,6 +22,7 @@ from investigator.semantics.types import ALIKE, Constant, Type, ValueNeededError
 from investigator.survey.candidates import Draft
 from investigator.survey.instantiations import OpenUnit, Walk, drafts_of
 from investigator.trace.events import Trace
+from investigator.trace.walk import walk
 
 MIN_FOR_TYPES = 8  # instantiations; a walk that names a type is found to be useless only at its end
 _MARK_PREFIX = types.MARKS[0].encode()[:2]  # the same for all of them
@@ -75,9 +76,10 @@ class Siblings:
         ev.named.clear()
         bound = templates.positional(function.declaration.template or [], args)
         trace = Trace(overloads.instantiate(ev, function, bound))
-        walk = Walk(self._unit, trace)
+        walk(ev, trace, self._unit.cores)
+        walked = Walk(self._unit, trace)
         siblings = [other for other in self._waiting[family_of(instance)] if self._general(other) == args]
-        found = {other: walk.drafts(other) for other in siblings}
+        found = {other: walked.drafts(other) for other in siblings}
         notes = ev.named.union(ev.notes, trace.notes, *(run.notes for run in trace.runs.values()))
         named = {ALIKE[of] for of in notes.intersection(ALIKE)}
         if broken := [of for of in args if of in named or (type(of) is Constant and of.mark and of.has_rival)]:

@@ -92,14 +92,15 @@ class _View(NamedTuple):
 
 
 def _work(units: list[OpenUnit]) -> list[list[_View]]:
-    """The views of each instantiation. Those that may be siblings are neighbours, and so mostly in one share."""
+    """The views of each instantiation. Those that may share a walk are neighbours, and so mostly in one share."""
     families: dict[Any, dict[Any, list[_View]]] = {}
     for unit in units:
         for function in unit.entries:
             instances: Sequence[FunctionInstance | None] = unit.instances(function)
             for instance in instances or [None]:
-                family = families.setdefault((function.declaration.site, instance and family_of(instance)), {})
-                family.setdefault(instance and unit.arguments(instance), []).append(_View(unit, function, instance))
+                family = families.setdefault((function.qualified_name, instance and family_of(instance)), {})
+                key = function.declaration.site, instance and unit.arguments(instance)
+                family.setdefault(key, []).append(_View(unit, function, instance))
     return [views for family in families.values() for views in family.values()]
 
 

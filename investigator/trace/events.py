@@ -76,4 +76,7 @@ class Trace:
     notes: set[Any] = field(default_factory=set)  # those met outside any kernel
     outside_assertions: list[Assertion] = field(default_factory=list)  # in the entry's and its wrappers' own bodies
     frontier: set[str] = field(default_factory=set)
+    derived: dict[Run, dict[Any, Any]] | None = (
+        None  # what was worked out from each run, if another entry may repeat it
+    )
     limit: str = ""  # the limit that cut the walk short

@@ -233,9 +233,10 @@ class _Finder(Observer):
             return True
         return overloads.declared_result(self.ev, function) is types.BOOL
 
-    def entered(self, frame: Frame, args: list[Place]) -> None:
+    def entered(self, frame: Frame, args: list[Place]) -> bool:
         if frame.function is not None and not self.ev.guard.dead:
             self.found.visited.add(frame.function)
+        return False
 
     def called(self, call: Term, args: list[Any]) -> None:
         for operand in call.args:

@@ -4,6 +4,7 @@ When the entry hands Params to a kernel, each leaf is recorded and replaced by a
 on every value says which leaves it came from.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from investigator.findings import Site
@@ -21,7 +22,10 @@ CORES = {"AIC": 1, "AIV": 2}
 
 
 def walk(
-    ev: Evaluator, trace: Trace, cores: tuple[str, ...] = tuple(CORES), observer: type["Recorder"] | None = None
+    ev: Evaluator,
+    trace: Trace,
+    cores: tuple[str, ...] = tuple(CORES),
+    observer: Callable[[Evaluator, Trace, str], "Recorder"] | None = None,
 ) -> None:
     entry = trace.entry
     for core in cores:
@@ -63,7 +67,7 @@ class Recorder(Observer):
             self.trace.runs[kernel] = Run(kernel=kernel, used_at=site)
         return self.trace.runs[kernel]
 
-    def entered(self, frame: Frame, args: list[Place]) -> None:
+    def entered(self, frame: Frame, args: list[Place]) -> bool:
         function, this, site = frame.function, frame.this, frame.site
         assert function is not None and site is not None
         self.trace.frontier.add(function.declaration.site.path)
@@ -85,6 +89,7 @@ class Recorder(Observer):
             self._forget_outputs(function, args)
         if role is not None or not self._open or (this is None and owner is not None):
             self.events.edges.append(self._event(frame, site))
+        return False
 
     def _forget_outputs(self, function: FunctionInstance, args: list[Place]) -> None:
         """A leaf passed by reference to a parameter that is only assigned is written, not read."""

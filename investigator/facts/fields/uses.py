@@ -81,13 +81,16 @@ class Analysis:
 
 def derive(context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> tuple[list[Fact], set[str]]:
     """The facts, and the entry arguments and tiling fields that are used without going through Params."""
-    analysis: Analysis | None = twin_space.get("uses")
-    facts = analysis.facts(context) if analysis and analysis.suits_twins else None
-    if analysis is None or facts is None:
-        analysis = Analysis(context, shape)
-        twin_space.setdefault("uses", analysis)
-        facts = analysis.facts(context) or []
-    return facts, analysis.sources
+    if Analysis not in context.of_run:
+        analysis: Analysis | None = twin_space.get("uses")
+        facts = analysis.facts(context) if analysis and analysis.suits_twins else None
+        if analysis is None or facts is None:
+            analysis = Analysis(context, shape)
+            twin_space.setdefault("uses", analysis)
+            facts = analysis.facts(context) or []
+        context.of_run[Analysis] = facts, analysis.sources
+    facts, in_kernel = context.of_run[Analysis]
+    return facts, in_kernel | Dimensions(context.trace.outside).sources
 
 
 def _around(visits: list[Event]) -> list[Guard | None]:

@@ -240,7 +240,7 @@ class Operands:
 
 
 def operands_of(context: Context) -> Operands:
-    return context.once(_operands)
+    return context.of_the_run(_operands)
 
 
 def _operands(context: Context) -> Operands:
