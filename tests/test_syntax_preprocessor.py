@@ -54,11 +54,7 @@ EXPANSIONS = [
     ('a // "\\\nb\nc "//" d "/*" e', 'a c "//" d "/*" e'),
     ("x = '\"'; /* \" */ y = L'\\''; // '\nz", "x = '\"'; y = L'\\''; z"),
     ('R"x(\n#define N 4\n)" )x" N', '"" N'),
-    pytest.param(
-        "#define F(a, b) b a\nF(1,\n#if 0\n2\n#else\n3\n#endif\n)",
-        "3 1",
-        marks=pytest.mark.xfail(strict=True, reason="known gap: a directive among a macro's arguments"),
-    ),
+    ("#define F(a, b) b a\nF(1,\n#if 0\n2\n#else\n3\n#endif\n) F(\n#if 1\n4, 5)\n#endif\nx", "3 1 5 4 x"),
     ('#define N 1\n#pragma push_macro("N")\n#undef N\nN\n#pragma pop_macro("N")\nN', "N 1"),
     ("#define f(a) a*g\n#define g(a) f(a)\nf(2)(9)", ("2*9*g", "2*f(9)")),
 ]
@@ -95,6 +91,19 @@ def test_condition(preprocess, condition, holds):
     text = f"#define TWO 2\n#define AT_LEAST(n) (TWO >= n)\n#if {condition}\nyes\n#else\nno\n#endif"
     result = preprocess(text, ("GIVEN", "VALUED=7"), there="")
     assert (tokens(live(result)), result.unread) == (["yes" if holds else "no"], [])
+
+
+@pytest.mark.parametrize(
+    ("condition", "arm", "unread"),
+    [
+        ("defined(FORMAT) && (FORMAT == EMPTY)", "no", 0),
+        ("(defined(FORMAT) && FORMAT == EMPTY) || 1", "yes", 0),
+        ("1 && FORMAT == EMPTY", "no", 1),
+    ],
+)
+def test_an_empty_macro_does_not_spoil_a_condition_that_is_settled_without_it(preprocess, condition, arm, unread):
+    result = preprocess(f"#define EMPTY\n#if {condition}\nyes\n#else\nno\n#endif")
+    assert (tokens(live(result)), len(result.unread)) == ([arm], unread)
 
 
 def test_only_the_first_true_arm_is_taken(preprocess):

@@ -11,6 +11,7 @@ from investigator.syntax.operators import COMPARISONS, calculate
 from investigator.syntax.parser import parse_expression
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))")
+_PARENTHESES = re.compile(r"\([^()]*\)")
 _HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
 
 
@@ -41,7 +42,24 @@ def evaluate(keyword: str, text: str, macros: Mapping[str, Macro], has_include: 
 
 @lru_cache(maxsize=4096)
 def _value_of(text: str) -> float | None:
-    return _fold(parse_expression(text))
+    node = parse_expression(text)
+    return _settled_early(text.strip()) if node is None else _fold(node)
+
+
+def _settled_early(text: str) -> float | None:
+    """A condition that an empty macro has left ill-formed, where a real build has the SDK's value: `0 && X ==`."""
+    masked, count = text, 1
+    while count:
+        masked, count = _PARENTHESES.subn(lambda found: "_" * len(found[0]), masked)
+    if text[:1] == "(" and not masked.strip("_"):
+        return _value_of(text[1:-1])
+    op = next((op for op in ("?", "||", "&&") if op in masked), "?")
+    if op == "?":
+        return None
+    left, right = (_value_of(side) for side in (text[: masked.index(op)], text[masked.index(op) + 2 :]))
+    if any(side is not None and bool(side) == (op == "||") for side in (left, right)):
+        return int(op == "||")
+    return None if left is None else right
 
 
 def _is_unsigned(node: ir.Node) -> bool:

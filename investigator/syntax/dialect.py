@@ -13,6 +13,7 @@ LAUNCH = "__launch__"
 CALL_OPERATOR = "__call_operator__"
 PADDING = "__padding__"  # the name given to an unnamed bit-field
 SEQUENCE = "__sequence__"  # makes a call of `(a, 0)...`, which the grammar lacks
+BRACES = "__braces__"
 DECLTYPE = "__decltype__"  # `__decltype__<T>` is T, where the grammar takes only a name
 
 _KEPT = frozenset(VOCABULARY.dialect.address_spaces + VOCABULARY.dialect.entry_marks)
@@ -65,7 +66,8 @@ _RULES: list[tuple[str, re.Pattern[str], str | Callable[[re.Match[str]], str]]] 
         (">", rf"(\.(?<!\.\.)|->)(?=\s*[A-Za-z_]\w*\s*<{_PLAIN_ARGUMENT}>\s*\()", r"\1template "),
         ("operator", r"operator(\s*)\((\s*)\)", rf"{CALL_OPERATOR}\1\2"),
         ("typename", r"typename(?<!\wtypename)(?=\s+(?:::)?\w+\s*(?:::|<))", ""),
-        ("{}", r"=\s*\{\}(?=\s*[,)])", lambda found: "= __braces__" + _newlines(found)),
+        # the grammar allows no braces as a default argument
+        ("{", r"=(\s*)\{((?:[\w\s,:+*-]*\w)?\s*)\}(?=\s*[,)])", rf"=\1{BRACES}(\2)"),
         ("nullptr", r"\*(\s*=\s*nullptr\s*[,>])", r"* __unnamed__\1"),
         ("friend", r"\b((?:(?:constexpr|inline)\s+)+)friend\b", r"friend \1"),
         ("decltype", rf"decltype({_NESTED})(?=\s*[{{(])(?<!\(auto\))", rf"{DECLTYPE}<decltype\1>"),

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from investigator.findings import Site
 from investigator.syntax import ir
 from investigator.syntax.angles import ANCHOR
-from investigator.syntax.dialect import CALL_OPERATOR, DECLTYPE, LAUNCH, SEQUENCE
+from investigator.syntax.dialect import BRACES, CALL_OPERATOR, DECLTYPE, LAUNCH, SEQUENCE
 from investigator.syntax.operators import PRECEDENCE
 from investigator.vocabulary import VOCABULARY
 
@@ -226,8 +226,6 @@ class ExpressionLowering(ABC):
 
     def _identifier(self, node: Node) -> ir.Node:
         text = word_of(node)
-        if text == "__braces__":
-            return ir.Braces(None, [], self.site(node))
         if text in ("true", "false"):
             return ir.Literal(int(text == "true"), "bool")
         return ir.Name("operator()" if text == CALL_OPERATOR else text, self.site(node))
@@ -480,6 +478,8 @@ class ExpressionLowering(ABC):
 def _call(callee: ir.Node, args: list[ir.Node], site: Site) -> ir.Node:
     if isinstance(callee, ir.Name) and callee.name in _CASTS and callee.args and len(args) == 1:
         return ir.Cast(callee.args[0], args[0], site, callee.name)
+    if isinstance(callee, ir.Name) and callee.name == BRACES:
+        return ir.Braces(None, args, site)
     if isinstance(callee, ir.Name) and callee.name in ("sizeof", "alignof") and len(args) == 1:
         return ir.Sizeof("sizeof" if callee.name == "sizeof" else "alignof", args[0])
     return ir.Call(callee, args, site)

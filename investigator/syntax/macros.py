@@ -78,7 +78,7 @@ class Expander:
         self.consulted: dict[str, Macro | None] = {}
         self.refused: list[tuple[int, str]] = []  # line offset of each use past a limit, and why
         self._budget = 0
-        self._is_unbalanced = False  # a use was never closed; the text will not parse whatever follows
+        self.is_unbalanced = False  # a use was not closed within the text
 
     def expand(self, text: str, words: Iterable[str] | None = None) -> str:
         """`words` spares a search: it holds at least the macros that the text names."""
@@ -110,14 +110,14 @@ class Expander:
             return end, "@"  # no grammar accepts it, so the region is recorded as unparsed
 
     def _closing_paren(self, text: str, start: int) -> int | None:
-        if self._is_unbalanced or not _OPENING.match(text, start):
+        if self.is_unbalanced or not _OPENING.match(text, start):
             return None
         depth = 0
         for found in _PAREN_OR_STRING.finditer(text, start):
             depth += (found[0] == "(") - (found[0] == ")")
             if depth == 0:
                 return found.end()
-        self._is_unbalanced = True
+        self.is_unbalanced = True
         return None
 
     def _rescan(self, tokens: list[Token], depth: int) -> list[Token]:

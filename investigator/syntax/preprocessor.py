@@ -15,11 +15,12 @@ from investigator.checkout.tree import UnreadableError
 from investigator.findings import Site, Unread
 from investigator.syntax import conditions
 from investigator.syntax.macros import Expander, Macro
-from investigator.syntax.scanner import Code, Directive, Scanned
+from investigator.syntax.scanner import Code, Directive, Expansion, Scanned
 from investigator.vocabulary import VOCABULARY
 
 MAX_INCLUDE_DEPTH = 200
 MAX_INCLUSIONS = 20_000
+MAX_REJOINED = 20_000_000  # characters read again for one macro call with directives among its arguments
 _HEADER_NAME = re.compile(r'"([^"]*)"|<([^>]*)>')
 
 
@@ -139,16 +140,22 @@ class _Run:
         stack: list[_Conditional] = []
         skipped: list[Directive | Code] | None = None
         line = 1
+        held: tuple[Code, int] | None = None  # a macro call with directives among its arguments, and its parts so far
         for part in scanned.parts:
             if isinstance(part, Directive) and part.is_conditional:
                 skipped = self._branch(file, part, stack, skipped)
             elif skipped is not None:
                 skipped.append(part)
             elif isinstance(part, Code):
-                file.pieces += ["\n" * (part.line - line), self._expand(file, part)]
-                line = part.line + part.newlines
+                code = held[0].joined(part) if held else part
+                expansion = self._expand(code)
+                count = held[1] + 1 if held else 1
+                held = (code, count) if expansion.is_open and count * len(code.text) < MAX_REJOINED else None
+                line = line if held else self._emit(file, code, expansion, line)
             else:
                 self._obey(file, part, stack)
+        if held:
+            self._emit(file, held[0], self._expand(held[0]), line)
         if stack:
             site = Site(file.path, stack[-1].tests[0].line if stack[-1].tests else 1)
             self._lose(Unread("unparsed_region", file.path, "an #if is never closed: the file may be truncated", site))
@@ -197,22 +204,23 @@ class _Run:
         self.result.skipped.append(Skipped(file.path, [], list(top.tests), top.names, known))
         return self.result.skipped[-1].parts
 
-    def _expand(self, file: LiveFile, code: Code) -> str:
+    def _emit(self, file: LiveFile, code: Code, expansion: Expansion, line: int) -> int:
+        """The result is the line that the file's text has reached."""
+        file.pieces += ["\n" * (code.line - line), expansion.text]
+        for offset, reason in expansion.refused:
+            self._lose(Unread("limit", file.path, reason, Site(file.path, code.line + offset)))
+        return code.line + code.newlines
+
+    def _expand(self, code: Code) -> Expansion:
         macros = self.macros
         used = code.words.intersection(macros)
-        if not used:
-            return code.text
         for known in code.expansions:
-            if known[0] == used and all(macros.get(name) is macro for name, macro in known[1].items()):
-                break
-        else:
-            expander = Expander(macros)
-            text = expander.expand(code.text, used)
-            known = (used, expander.consulted, text, expander.refused)
-            code.expansions.append(known)
-        for offset, reason in known[3]:
-            self._lose(Unread("limit", file.path, reason, Site(file.path, code.line + offset)))
-        return known[2]
+            if known.used == used and all(macros.get(name) is macro for name, macro in known.consulted.items()):
+                return known
+        expander = Expander(macros)
+        text = expander.expand(code.text, used)
+        code.expansions.append(Expansion(used, expander.consulted, text, expander.refused, expander.is_unbalanced))
+        return code.expansions[-1]
 
     def _obey(self, file: LiveFile, directive: Directive, stack: list[_Conditional]) -> None:
         match directive.keyword:

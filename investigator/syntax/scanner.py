@@ -5,6 +5,7 @@ Comments go and continued lines are joined, but every token keeps its line.
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from investigator.syntax.macros import STRING, WORD, Macro, parse_definition
 
@@ -29,11 +30,27 @@ class Directive:
         return parse_definition(self.text)
 
 
+class Expansion(NamedTuple):
+    used: frozenset[str]  # the macros that the code names
+    consulted: dict[str, Macro | None]
+    text: str
+    refused: list[tuple[int, str]]
+    is_open: bool  # a macro's arguments go on past its end
+
+
 class Code:
     def __init__(self, text: str, line: int) -> None:
         self.text, self.line = text, line
         self.newlines = text.count("\n")
-        self.expansions: list[tuple[frozenset[str], dict[str, Macro | None], str, list[tuple[int, str]]]] = []
+        self.expansions: list[Expansion] = []
+        self.joins: dict[Code, Code] = {}
+
+    def joined(self, later: "Code") -> "Code":
+        """With code that comes after some directives, each on its own lines."""
+        if later not in self.joins:
+            gap = "\n" * (later.line - self.line - self.newlines)
+            self.joins[later] = Code(self.text + gap + later.text, self.line)
+        return self.joins[later]
 
     @cached_property
     def words(self) -> frozenset[str]:
