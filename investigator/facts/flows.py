@@ -38,9 +38,9 @@ def _fields(context: Context) -> Iterator[Fact]:
 
 def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -> Iterator[Fact]:
     """A row per source of one leaf; a value chosen by an `if` gets the rows of each arm."""
-    value = plain(value)
-    while value.op == "leaf":
-        value = plain(value.args[0])
+    while (inner := plain(value)).op == "leaf":
+        value = inner.args[0]
+    expression, value = value, inner
     site = leaf.written_at if in_checkout(leaf.written_at) else None
     if value.op == "select":
         condition, then, otherwise = value.args
@@ -55,7 +55,7 @@ def _origins(terms: Terms, leaf: Leaf, value: Term, when: str, depth: int = 0) -
             return
     sources = sources_of(terms, value)
     for source in sources:
-        yield Mapping(leaf.path, source, terms.text(value), (site,) if site else (), when=when)
+        yield Mapping(leaf.path, source, terms.text(expression), (site,) if site else (), when=when)
     lost = _why_lost(value)
     if lost:
         yield Unknown(

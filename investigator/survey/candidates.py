@@ -12,7 +12,7 @@ from msgspec import structs
 
 from investigator import findings
 from investigator.findings import Candidate, Choice, Entry, Fact, Gap, Instantiation, Member, Site, WitnessKind
-from investigator.syntax.operators import OPPOSITE
+from investigator.syntax.operators import OPPOSITE, split_at
 
 _LISTS: dict[type[Fact], str] = {
     findings.Call: "calls",
@@ -138,7 +138,10 @@ def join_cores(first: list[Draft], second: list[Draft]) -> list[Draft]:
 
 
 def without_redundant_conditions(facts: list[Fact]) -> list[Fact]:
-    """One row per statement, whatever the number of paths that reach it. Its condition is a necessary one."""
+    """One row per statement, whatever the number of paths that reach it. Its condition is a necessary one.
+
+    A value or a limit that would then seem to hold more widely than it does says that conditions were left out.
+    """
     conditions: dict[Fact, dict[str, None]] = {}
     for fact in facts:
         conditions.setdefault(structs.replace(fact, when="") if fact.when else fact, {})[fact.when] = None
@@ -147,10 +150,12 @@ def without_redundant_conditions(facts: list[Fact]) -> list[Fact]:
         live = [when for when in whens if "never: " not in when] or list(whens)[:1]
         if "" not in whens and len(live) > 1:
             live += _across_opposites(live)
-            sets = {when: set(when.split(" && ")) - {""} for when in live}
+            sets = {when: set(split_at(" && ", when)) - {""} for when in live}
             live = [when for when in live if not any(other < sets[when] for other in sets.values())]
             if len(live) > MAX_ALTERNATIVE_CONDITIONS:
-                live = [" && ".join(part for part in live[0].split(" && ") if all(part in s for s in sets.values()))]
+                shared = [part for part in split_at(" && ", live[0]) if all(part in own for own in sets.values())]
+                is_value = isinstance(fact, findings.Mapping | findings.Constant | findings.Limit)
+                live = [" && ".join(shared + [f"one of {len(live)} further conditions"] * is_value)]
         merged.append(fact if "" in whens else structs.replace(fact, when=" || ".join(live)))
     return merged
 
@@ -159,11 +164,11 @@ def _across_opposites(whens: list[str]) -> list[str]:
     """What two conditions share, if they end in a comparison and its opposite."""
     found = []
     for when in whens:
-        outer, joint, last = when.rpartition(" && ")
+        *outer, last = split_at(" && ", when)
         words = last.split(" ")
-        is_plain = len(words) == 3 and words[1] in OPPOSITE and when.count("(") == outer.count("(") == outer.count(")")
-        if is_plain and f"{outer}{joint}{words[0]} {OPPOSITE[words[1]]} {words[2]}" in whens:
-            found.append(outer)
+        is_plain = len(words) == 3 and words[1] in OPPOSITE and "(" not in last
+        if is_plain and " && ".join([*outer, f"{words[0]} {OPPOSITE[words[1]]} {words[2]}"]) in whens:
+            found.append(" && ".join(outer))
     return [outer for outer in dict.fromkeys(found) if outer not in whens]
 
 

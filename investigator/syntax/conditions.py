@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD, Expander, Macro
-from investigator.syntax.operators import COMPARISONS, calculate
+from investigator.syntax.operators import COMPARISONS, calculate, split_at
 from investigator.syntax.parser import parse_expression
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))")
-_PARENTHESES = re.compile(r"\([^()]*\)")
 _HAS_INCLUDE = re.compile(r"\b__has_include\s*\(\s*([<\"][^>\"]*[>\"])\s*\)")
 
 
@@ -48,18 +47,13 @@ def _value_of(text: str) -> float | None:
 
 def _settled_early(text: str) -> float | None:
     """A condition that an empty macro has left ill-formed, where a real build has the SDK's value: `0 && X ==`."""
-    masked, count = text, 1
-    while count:
-        masked, count = _PARENTHESES.subn(lambda found: "_" * len(found[0]), masked)
-    if text[:1] == "(" and not masked.strip("_"):
-        return _value_of(text[1:-1])
-    op = next((op for op in ("?", "||", "&&") if op in masked), "?")
-    if op == "?":
-        return None
-    left, right = (_value_of(side) for side in (text[: masked.index(op)], text[masked.index(op) + 2 :]))
-    if any(side is not None and bool(side) == (op == "||") for side in (left, right)):
+    op = next((op for op in ("?", "||", "&&") if len(split_at(op, text)) > 1), "")
+    if op in ("", "?"):
+        return _value_of(text[1:-1]) if not op and text[:1] + text[-1:] == "()" else None
+    values = list(map(_value_of, split_at(op, text)))
+    if any(value is not None and bool(value) == (op == "||") for value in values):
         return int(op == "||")
-    return None if left is None else right
+    return None if None in values else int(op == "&&")
 
 
 def _is_unsigned(node: ir.Node) -> bool:

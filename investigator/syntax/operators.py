@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 _LEVELS = [",", "?", "||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
@@ -44,6 +45,18 @@ _UNARY: dict[str, Callable[[Any], Any]] = {
     "~": operator.invert,
     "!": operator.not_,
 }
+
+
+@lru_cache(maxsize=4096)
+def split_at(op: str, text: str) -> tuple[str, ...]:
+    """An expression's text, cut at each `op` that stands outside all parentheses."""
+    parts: list[str] = []
+    for piece in text.split(op):
+        if parts and parts[-1].count("(") != parts[-1].count(")"):
+            parts[-1] += op + piece
+        else:
+            parts.append(piece)
+    return tuple(parts)
 
 
 def calculate(op: str, *operands: float) -> int | float | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from investigator.semantics import types
 from investigator.semantics.values import Carried, Guard, Term
-from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calculate
+from investigator.syntax.operators import OPPOSITE, PRECEDENCE, TIGHTEST, calculate, split_at
 
 LONG = 60  # a longer operand goes by the name of the variable that held it
 LONGEST_TEST = 600
@@ -153,7 +153,7 @@ class Terms:
                 ):
                     own = self.text(condition, PRECEDENCE["&&"])
             self._when[guard] = (
-                outer if not own or own in outer.split(" && ") else f"{outer} && {own}" if outer else own
+                outer if not own or own in split_at(" && ", outer) else f"{outer} && {own}" if outer else own
             )
         return self._when[guard]
 
@@ -186,7 +186,9 @@ class Terms:
 
     def _converted(self, term: Term, op: str, context: int) -> str:
         """An operand, with its cast if the operator would give another result without it."""
-        if term.op == "cast" and op not in ("&&", "||") and _changes_value(term.args[0].type, term.type, op):
+        if op not in ("&&", "||", "!") and _hides_truth(term):
+            return f"bool({self._operand(plain(term))})"
+        if term.op == "cast" and _changes_value(term.args[0].type, term.type, op):
             return f"{types.show(term.type)}({self._operand(term.args[0])})"
         return self._operand(term, context)
 
@@ -207,6 +209,8 @@ class Terms:
                 self._converted(args[1], op, TIGHTEST if is_bitwise else level + 1),
             )
             return f"{left} {op} {right}", level
+        if term.type is not types.BOOL and _hides_truth(term):
+            return self._converted(term, "", TIGHTEST), TIGHTEST
         if plain(term) is not term:
             self.text(plain(term))
             return self._texts[plain(term)]
@@ -221,7 +225,7 @@ class Terms:
             inner = plain(args[0])
             if inner.op in OPPOSITE:
                 return self._render(Term(OPPOSITE[inner.op], types.BOOL, inner.args))
-            if inner.op == "!" and inner.args[0].type in (types.BOOL, types.UNKNOWN):
+            if inner.op == "!" and plain(inner.args[0]).type in (types.BOOL, types.UNKNOWN):
                 return self._render(inner.args[0])
         return self._atom(term), TIGHTEST
 
@@ -241,7 +245,7 @@ class Terms:
             case "external":
                 return types.show(term.info)
             case "!" | "~" | "neg":
-                operand = self._operand(args[0], TIGHTEST)
+                operand = self._converted(args[0], term.op, TIGHTEST)
                 return term.op.replace("neg", "-") + (f"({operand})" if operand[:1] == "-" else operand)
             case "field":
                 return (
@@ -278,7 +282,15 @@ def _changes_value(had: types.Type, to: types.Type, op: str) -> bool:
     """Casts between sizes of integer are taken to keep the value."""
     if not (isinstance(had, types.Basic) and isinstance(to, types.Basic)):
         return False
-    return to is types.BOOL or (had.is_integer != to.is_integer and (to.is_integer or op == "/"))
+    return to is not types.BOOL and had.is_integer != to.is_integer and (to.is_integer or op == "/")
+
+
+def _hides_truth(term: Term) -> bool:
+    """Whether leaving out its casts would show a number where there is only 0 or 1."""
+    core, is_tested = plain(term), False
+    while term is not core:
+        is_tested, term = is_tested or term.type is types.BOOL, term.args[0]
+    return is_tested and isinstance(core.type, types.Basic) and core.type is not types.BOOL
 
 
 def label_of(term: Term) -> str:

@@ -1,10 +1,10 @@
-"""Short runs of compare.py, writes.py and control.py."""
+"""Short runs of the comparisons with g++."""
 
 import shutil
 
 import pytest
 
-from differential import control, writes
+from differential import control, formulas, writes
 from differential.compare import compare
 
 pytestmark = pytest.mark.skipif(shutil.which("g++") is None, reason="g++ is not installed")
@@ -24,3 +24,9 @@ def test_no_write_is_lost():
 
 def test_every_call_has_its_condition_and_value():
     assert control.compare(count=200, seed=0) == ({"right": 200}, [])
+
+
+def test_printed_formulas_give_the_values():
+    tally, faults = formulas.compare(count=100, seed=0)
+    assert faults == []
+    assert tally["unknown"] < tally["right"] / 5
