@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from investigator.semantics import entities, expressions, lookup, patterns, selection, statements, types
+from investigator.semantics import (
+    entities,
+    expressions,
+    lookup,
+    patterns,
+    selection,
+    statements,
+    templates,
+    traits,
+    types,
+)
 from investigator.semantics.scopes import Declared, FieldInfo, Overloads, Scope
 from investigator.semantics.state import DECISIVE, Assertion, Evaluator, IllFormedError, Notes
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Opaque, Type
@@ -39,6 +49,9 @@ def member(ev: Evaluator, cls: Class, name: str, is_qualified: bool = True) -> A
 
 def _member(ev: Evaluator, cls: Class, name: str) -> Any:
     if cls.flags & DEPENDENT:
+        alias = traits.TRAITS.get(f"{cls.template.name}_t") if cls.template.is_prelude and name == "type" else None
+        if alias is not None:  # `enable_if<B>::type` is the pattern that `enable_if_t<B>` is
+            return templates.apply(ev, alias, cls.args, cls.template.primary.declaration.site)
         return lookup.opaque_member(ev, cls, name)
     chosen = selection.select(ev, cls)
     if chosen.declaration is None:
@@ -223,8 +236,7 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
             if cls.template.is_api and cls.args and type(cls.args[0]) is types.Constant:
                 key += f"<{types.show_argument(cls.args[0])}>"  # a tuple derives from one such class for each index
             of, notes = ev.noting(_field_type, declaration, chosen.scope)
-            width = declaration.width and expressions.evaluate_constant(ev, declaration.width, chosen.scope)
-            bits = int(width.const or -1) if width else 0
+            bits = _bits(ev, declaration.width, chosen.scope) if declaration.width else 0
             own.append(FieldInfo(key, of, declaration, chosen.scope, cls, bits, declaration.is_mutable))
             if is_plain and _are_slight(notes, cls) and chosen.declaration.by_name[declaration.name][0] is declaration:
                 cls.plain_members[declaration.name] = own[-1]
@@ -236,6 +248,14 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
         elif declaration.name == ir.CONSTRUCTOR or "virtual" in getattr(declaration, "marks", ()):
             is_aggregate = False
     return Layout(bases(ev, cls), own, by_key, is_known, is_aggregate)
+
+
+def _bits(ev: Evaluator, width: ir.Node, scope: Scope) -> int:
+    try:
+        bits = int(expressions.evaluate_constant(ev, width, scope).const or -1)
+    except IllFormedError:
+        return -1
+    return min(bits, 64)
 
 
 def _field_type(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Type:

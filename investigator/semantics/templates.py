@@ -24,7 +24,8 @@ class Trait(Type):
         super().__init__()
         code = like.__code__
         most = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount
-        self.arity = range(code.co_argcount - 1 - len(like.__defaults__ or ()), most)
+        self.defaults: tuple[Type, ...] = like.__defaults__ or ()
+        self.arity = range(code.co_argcount - 1 - len(self.defaults), most)
         self.qualified_name, self.compute = f"std::{name}", compute
         self.only_compares = name in VOCABULARY.comparisons
 
@@ -59,7 +60,9 @@ def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any
     """`entity<args>`."""
     if type(entity) is Trait:
         if types.flags_of(args) & DEPENDENT:
-            return ev.opaque(entity.qualified_name, args, DEPENDENT)
+            return ev.opaque(
+                entity.qualified_name, (*args, *entity.defaults[len(args) - entity.arity.start :]), DEPENDENT
+            )
         if len(args) not in entity.arity:
             raise IllFormedError(f"wrong number of arguments for {entity.qualified_name}", site, "arity")
         return entity.compute(ev, *args)

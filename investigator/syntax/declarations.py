@@ -270,7 +270,7 @@ class Lowering(StatementLowering):
 
     def _callable(self, name: ir.Name, node: Node, signature: Node | None, result: ir.Node | None) -> ir.Function:
         body = node.child_by_field_name("body")
-        lower_body = None if body is None else lambda: (self._initializers(node), self.block(body))
+        lower_body = None if body is None else partial(self._body, node, body)
         function = ir.Function(name.name, name.site, lambda: node.text or b"", result, [], lower_body)
         function.first_line = self.site(node).line
         if signature is not None:
@@ -282,6 +282,12 @@ class Lowering(StatementLowering):
                 if child.type == "trailing_return_type":
                     function.result = self.lower(child.named_children[0])
         return function
+
+    def _body(self, node: Node, body: Node) -> tuple[list[tuple[ir.Name, ir.Node]], ir.Block]:
+        try:
+            return self._initializers(node), self.block(body)
+        except (LoweringError, IndexError, ValueError):
+            return [], ir.Block([unparsed(self.site(node), text_of(node))])
 
     def _initializers(self, node: Node) -> list[tuple[ir.Name, ir.Node]]:
         found: list[tuple[ir.Name, ir.Node]] = []
