@@ -29,7 +29,7 @@ from investigator.semantics.types import (
     Unique,
     Variable,
 )
-from investigator.semantics.values import Cell, Place, unknown
+from investigator.semantics.values import Cell, Place, holds_leaves, unknown
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 
@@ -180,9 +180,12 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
         access(ev, cell, site)
-    elif fields and info.owner is not None and info.owner.is_union:
+    if fields and info.owner.is_union:
         for other in [other for other in fields.values() if other is not cell]:
-            memory.scramble(ev, other, "it shares a union's storage", site)
+            if is_target:
+                memory.scramble(ev, other, "it shares a union's storage", site)
+            elif holds_leaves(other):
+                ev.trouble("Params are read through another member of a union", site)
     if type(info.type) is types.Reference:
         return Place(of, cell, const, space, False, None, info.type)
     const = const or (this.const and not info.is_mutable)

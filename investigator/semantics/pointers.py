@@ -21,7 +21,7 @@ from investigator.semantics import (
 from investigator.semantics.scopes import Scope
 from investigator.semantics.state import HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import Basic, Class, Constant, Opaque, Type
-from investigator.semantics.values import Cell, Place, Term, alternatives, number, unknown
+from investigator.semantics.values import Cell, Place, Term, alternatives, holds_leaves, number, unknown
 from investigator.syntax import ir
 
 
@@ -84,7 +84,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     seen = [_pointee(ev, place, pointer, offset, site, is_target and len(places) == 1) for place in places if is_plain]
     found = [place for place in seen if place is not None]
     if len(found) < len(places):
-        if not is_target and any(_holds_leaves(place.cell) for place in places):
+        if not is_target and any(holds_leaves(place.cell) for place in places):
             ev.trouble("Params are read through a pointer that was not followed", site)
         return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
     result = found[0]
@@ -95,10 +95,6 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
 
 def _pointee_type(pointer: Term) -> Type:
     return pointer.type.to if type(pointer.type) is types.Pointer else types.UNKNOWN
-
-
-def _holds_leaves(cell: Cell) -> bool:
-    return bool(cell.leaves) or any(map(_holds_leaves, (cell.fields or {}).values()))
 
 
 def _pointee(ev: Evaluator, place: Place, pointer: Term, offset: Term | None, site: Site, is_target: bool) -> Any:

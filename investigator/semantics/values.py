@@ -141,6 +141,10 @@ def enclosing(guard: Guard | None) -> Iterator[Guard]:
         guard = guard.parent
 
 
+def holds_leaves(cell: Cell) -> bool:
+    return bool(cell.leaves) or any(map(holds_leaves, (cell.fields or {}).values()))
+
+
 def label(term: Term, name: str) -> None:
     """Remember the first variable that holds a computed value. Terms with no operands may be shared.
 

@@ -216,7 +216,9 @@ class Recorder(Observer):
     def looped(self, loop: Guard) -> None:
         assert loop.site is not None
         self.events.loops.append(self._event(loop, loop.site))
-        for value in loop.pending.values():
+        for cell, value in loop.pending.items():
+            if cell.leaves and cell.is_read and not cell.is_leaf:
+                self.events.escapes.append(self._event((cell, "it is copied for a later iteration", None), loop.site))
             if type(value.type) is Pointer:
                 self._escape_through(value, "a pointer to it is set for a later iteration", loop.site)
 
