@@ -1,4 +1,4 @@
-"""Time every command, as a whole process, and every MCP tool, as a client sees it, on each project.
+"""Time every command, as a whole process, and the servers, as a client sees them, on each project.
 
     python benchmarks/commands.py NAME=PROJECT_ROOT ["NAME=PROJECT_ROOT FLAG..."]... [--runs 3]
 
@@ -7,13 +7,17 @@ The `sqlite-utils` command, the yardstick for the lookups, is timed too if it is
 
 import asyncio
 import json
+import re
 import shutil
+import signal
 import statistics
+import subprocess
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
+import httpx
 from mcp import Client, StdioServerParameters
 from measure import EXPORT, INVESTIGATE, compare_inputs, measure, median
 
@@ -37,6 +41,28 @@ async def time_tools(where: list[object], calls: dict[str, dict[str, Any]], runs
                 if result.is_error:
                     raise SystemExit(f"{tool}: {result.content}")
             cells[f"mcp {tool}"] = f"{statistics.median(seconds):.2f}"
+    return cells
+
+
+def time_browser(where: list[object], runs: int) -> dict[str, str]:
+    started = time.perf_counter()
+    command = [*INVESTIGATE, "browse", "--port", "0", *map(str, where)]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        httpx.Client(trust_env=False) as client,
+    ):
+        try:
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+
+            def fetch(page: str) -> float:
+                return client.get(address + page).raise_for_status().elapsed.total_seconds()
+
+            fetch("")
+            cells = {"browse, first page": f"{time.perf_counter() - started:.2f}"}
+            for page in ("/assemblies", "/evidence", "/query_candidates"):
+                cells[f"browse {page}"] = f"{statistics.median(fetch(page) for _ in range(runs)):.2f}"
+        finally:
+            server.send_signal(signal.SIGINT)
     return cells
 
 
@@ -80,6 +106,7 @@ def time_commands(root: Path, flags: list[str], runs: int, scratch: Path) -> dic
         "check": {"paths": [example]},
     }
     cells |= asyncio.run(time_tools(where, calls, runs, cache))
+    cells |= time_browser(where, runs)
     briefed = [*INVESTIGATE, *where, "--allow-unverified", "--brief", scratch / "brief.yaml"]
     return cells | {"a new brief, warm": f"{measure(briefed, cache).seconds:.2f}"}
 

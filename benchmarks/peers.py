@@ -69,7 +69,7 @@ def review_graph(source: Path, scratch: Path) -> Cost:
 
 
 def investigator(source: Path, flags: list[str], scratch: Path) -> tuple[dict[str, Cost], str]:
-    """A cold run, an unchanged rerun, and a rerun after one example is edited; and what was found."""
+    """A cold run, an unchanged rerun, and reruns after one example is edited and one is added; and what was found."""
     checkout = shutil.copytree(source, scratch / "project/ops-tensor", ignore=shutil.ignore_patterns(".git"))
 
     out = checkout.parent / "out"
@@ -89,9 +89,14 @@ def investigator(source: Path, flags: list[str], scratch: Path) -> tuple[dict[st
     edited, warm = run("cache")
     shutil.rmtree(out)
     assert warm == run("empty cache")[1], "a warm run after an edit differs from a cold one"
+    shutil.copy(example, example.with_stem(f"{example.stem}_added"))
+    added, warm = run("cache")
+    shutil.rmtree(out)
+    assert warm == run("another empty cache")[1], "a warm run after a file is added differs from a cold one"
     statuses = [evaluation["assembly_status"] for evaluation in export["candidate_evaluations"]]
     found = f"{len(statuses)} candidates, {statuses.count('complete')} complete, {len(export['catalog'])} catalog items"
-    return {"investigate, cold": cold, "unchanged rerun": unchanged, "rerun after one edit": edited}, found
+    reruns = {"unchanged rerun": unchanged, "rerun after one edit": edited, "rerun after one new file": added}
+    return {"investigate, cold": cold, **reruns}, found
 
 
 def compare(source: Path, flags: list[str], runs: int) -> dict[str, object]:
