@@ -86,3 +86,32 @@ def test_a_launch_that_is_not_followed_is_owned_up_to(tmp_path, body):
     found, doubts = surveyed(tmp_path, body)
     assert found == ["0"]
     assert doubts
+
+
+OPTIONS = """
+struct ByReference { int& held; void Parse(); };
+struct ByAddress { int* held; void Parse(); void Add(int* at) { held = at; } };
+"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "is_refused"),
+    [
+        ('printf("%d", mode); std::vector<int> all; all.resize(mode);', True),
+        ("ByReference{mode}.Parse();", False),
+        ("ByAddress{&mode}.Parse();", False),
+        ("ByAddress option; option.Add(&mode); mode = 0; option.Parse();", False),
+        ("ByAddress table[] = {{&mode}}; getopt_long(c, table);", False),
+        ("int* at = &mode; fill(&at);", False),
+        ("std::istringstream(text) >> mode;", False),
+        ("auto stream = std::istringstream(text); stream >> mode;", False),
+        ('cli::App app; app.add_option("mode", mode);', False),
+        ("if (!cli::Parse(text, mode)) { return 1; }", False),
+        ("std::thread worker([&] { mode = 1; });", False),
+        ('std::string s = text; if (s != "a") { return 1; } std::getline(std::cin, s); mode = s == "b";', False),
+    ],
+)
+def test_a_launch_is_refused_only_if_nothing_can_set_its_condition(tmp_path, setting, is_refused):
+    main = f"int main(int c, char* text) {{ int mode = 0; {setting} if (mode) {{ Run<1>(c); }} }}"
+    (candidate,) = survey_of(tmp_path, {"a.cpp": PRELUDE + OPTIONS + main}).candidates
+    assert [row.refused_at is not None for row in candidate.instantiations] == [is_refused]

@@ -115,6 +115,17 @@ def _extreme(ev: Evaluator, use: Use) -> Any:
     return Term("call", of, (a, b), CallInfo(name, use.site))
 
 
+def numeric_limit(member: types.Opaque) -> Term | None:
+    """`numeric_limits<T>::max()` and its like, for an integer type."""
+    owner = member.args[0] if member.args and member.name in ("{}::max", "{}::min", "{}::lowest") else None
+    if not isinstance(owner, types.Opaque) or not owner.name.endswith("::numeric_limits") or not owner.args:
+        return None
+    of = types.bare(owner.args[0])
+    if not isinstance(of, types.Basic) or not of.is_integer:
+        return None
+    return number(of.limit - 1 if member.name == "{}::max" else of.least, of)
+
+
 def _whole_target(ev: Evaluator, use: Use) -> Place | None:
     """The object that memcpy or memset fills. One that starts at a field and may run past it spoils the others."""
     target, length = (expressions.rvalue(ev, use.args[index]) for index in (0, -1))

@@ -104,6 +104,8 @@ def call_value(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> Any:
     if type(callee) is Opaque or type(callee) is types.Variable:
         if callee.flags & types.DEPENDENT:
             return Term("external", types.UNKNOWN, (), ev.opaque("{}()", (callee,), types.DEPENDENT))
+        if type(callee) is Opaque and not args and (limit := builtins.numeric_limit(callee)):
+            return limit
         ev.observer.named(callee, site)
         if type(callee) is Opaque and "{}" not in callee.name:
             return outside.call(ev, callee.name, callee.args, args, site)

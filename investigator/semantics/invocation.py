@@ -19,6 +19,7 @@ from investigator.semantics import (
     templates,
     types,
     validity,
+    windows,
 )
 from investigator.semantics.scopes import FunctionInstance, Scope
 from investigator.semantics.state import EFFECT, MAX_CALL_DEPTH, Evaluator, Frame, IllFormedError, LimitError
@@ -161,6 +162,11 @@ def _forget_writes(ev: Evaluator, instance: FunctionInstance, this: Place | None
     if not function.is_api:
         if instance.declaration.lower_body is None and "default" not in function.marks:
             ev.trouble(f"{instance.name} is declared, but not defined in this file's includes", site, "undefined")
+        for value in (this, *args):
+            if type(value) is Term and value.op == "address" and this is not None and not value.info.const:
+                windows.lose(ev, value.info.reach, f"{instance.name} may keep its address")
+            elif type(value) is Place:
+                memory.scramble_referents(ev, value.cell, f"{instance.name} may write it", site)
         if this is not None and not this.const and not instance.is_const:
             memory.scramble(ev, this.cell, f"{instance.name} may write it", site)
     for value, wanted in zip(args, instance.wanted, strict=False):

@@ -204,6 +204,19 @@ def scramble(ev: Evaluator, cell: Cell, reason: str, site: Site, causes: tuple[T
         store(ev, cell, Term("unknown", cell.type, (cell.value, *causes), (cell.name, reason)), site, cell.leaves)
 
 
+def scramble_referents(ev: Evaluator, cell: Cell, reason: str, site: Site) -> None:
+    """Forget what an object's references and pointers lead to."""
+    declared = classes.layout(ev, cell.type).by_key if cell.fields and type(cell.type) is Class else {}
+    for key, part in list(cell.fields.items()) if cell.fields else ():
+        of = declared[key].type if key in declared else None
+        if type(of) is not types.Reference:
+            scramble_referents(ev, part, reason, site)
+        elif not of.split[1]:
+            scramble(ev, part, reason, site)
+    if cell.value.op == "address" and not getattr(cell.value.type, "to", cell.type).split[1]:
+        scramble(ev, cell.value.info.reach, reason, site)
+
+
 def merged(ev: Evaluator, condition: Term, then: Any, otherwise: Any, is_operator: bool = False) -> Any:
     """The value that is `then` under the condition, else `otherwise`; each a Term or a Place."""
     if condition.const is not None:

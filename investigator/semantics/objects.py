@@ -14,6 +14,7 @@ from investigator.semantics import (
     invocation,
     lifetime,
     memory,
+    outside,
     overloads,
     selection,
     types,
@@ -165,6 +166,8 @@ def _constructed(
         cell.value = _made(ev, of, args, site)
         if args:
             ev.observer.called(cell.value, args)
+            if type(of) is Opaque and not (ev.constant or ev.unevaluated):
+                outside.keeps(ev, cell.value)
     return cell
 
 

@@ -71,9 +71,8 @@ def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
             _may_reach(ev, operand, made, args[0] if info.name[0] == "." else None)
             if operand.op == "address":
                 continue
-        if type(place) is Place and type(place.type) is Class and place.type.template.is_prelude:
-            for held in operand.args:  # such as a reference_wrapper's pointer
-                _may_reach(ev, held, made, None)
+        if type(place) is Place and place.cell.fields:
+            memory.scramble_referents(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
         if type(place) is not Place or place.const or place.temporary:
             continue
         is_unset = place.cell.value.op == "uninitialized"
@@ -92,9 +91,19 @@ def _may_reach(ev: Evaluator, operand: Term, made: Term, receiver: Any) -> None:
     if type(operand.info) is calls.Closure:
         _may_run(ev, operand, site)
     elif operand.op == "address" and not (operand.info.const or operand.info.temporary):
+        memory.scramble_referents(ev, operand.info.reach, f"{name} may write it", site)
         memory.scramble(ev, operand.info.reach, f"{name} may write it", site)
         if is_container(receiver):
             windows.lose(ev, operand.info.reach, f"{name} may keep its address")
+
+
+def keeps(ev: Evaluator, made: Term) -> None:
+    """An outside object that is built from closures may run them."""
+    held = list(made.args)
+    for term in held:
+        held += term.args if term.op == "aggregate" else ()
+        if type(term.info) is calls.Closure:
+            _may_run(ev, term, made.info.site)
 
 
 def _may_run(ev: Evaluator, closure: Term, site: Site) -> None:
@@ -130,20 +139,43 @@ def _looks_like_an_output(place: Place) -> bool:
 
 def is_stream(value: Any) -> bool:
     of = getattr(value, "type", value)
-    return type(of) is Opaque and bool(VOCABULARY.sdk.streams.search(of.name))
+    is_made = of is types.UNKNOWN and type(value) is Term and value.op == "call"
+    name = value.info.name if is_made else of.name if type(of) is Opaque else ""
+    return bool(VOCABULARY.sdk.streams.search(name))
 
 
 def forget_outputs(ev: Evaluator, made: Term, args: list[Any], is_result_used: bool) -> None:
-    """The numbers that an outside function writes by reference. A getter whose result is dropped must write some."""
+    """What an outside function may write by reference.
+
+    A getter whose result is dropped must write something. A third party's function may fill a variable that has only
+    its initial constant.
+    """
     name = made.info.name.rpartition("::")[2].lstrip(".")
     if name in VOCABULARY.sdk.last_is_output:
-        args = args[-1:]
-    elif is_result_used or not VOCABULARY.sdk.getters.search(name):
+        outputs = args[-1:]
+    elif not is_result_used and VOCABULARY.sdk.getters.search(name):
+        outputs = [place for place in args if _is_number(place)]
+    elif _is_third_party(made):
+        outputs = [place for place in args if _is_number(place) and place.cell.value.const is not None]
+    else:
         return
-    for place in args:
-        if (
-            type(place) is Place
-            and type(place.type) in (types.Basic, types.Enum)
-            and not (place.const or place.temporary)
-        ):
+    for place in outputs:
+        if type(place) is Place and not (place.const or place.temporary):
             memory.scramble(ev, place.cell, f"{name} may write it", made.info.site)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is Place and type(value.type) in (types.Basic, types.Enum)
+
+
+def _is_third_party(made: Term) -> bool:
+    owner = made.args[0].type if made.info.name[0] == "." else None
+    name = made.info.name if owner is None else owner.name if type(owner) is Opaque and "{}" not in owner.name else ""
+    return _is_foreign(name)
+
+
+@cache
+def _is_foreign(name: str) -> bool:
+    """A global function is taken to be C's, which has no references."""
+    first, joint, _ = name.partition("::")
+    return bool(joint) and first not in (*VOCABULARY.sdk.namespaces, *VOCABULARY.library_namespaces)

@@ -270,7 +270,9 @@ class Terms:
                 if name[0] == ".":
                     method = "" if name == ".operator()" else name
                     return f"{self._operand(args[0], TIGHTEST)}{method}({', '.join(map(self._operand, args[1:]))})"
-                return f"{name.partition('<')[0].rpartition('::')[2]}({', '.join(map(self._operand, args))})"
+                outer, bracket, rest = name.partition("<")
+                member = bracket + rest if term.info.name != "{}" and ">::" in rest else ""  # `Limits<T>::max`
+                return f"{outer.rpartition('::')[2]}{member}({', '.join(map(self._operand, args))})"
             case "function":
                 return str(term.info.overloads.name)
             case "zero":

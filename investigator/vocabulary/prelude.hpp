@@ -117,13 +117,6 @@ template <size_t I, class T, class = void> struct tuple_element;
 template <size_t I, class T> struct tuple_element<I, T, enable_if_t<is_tuple_v<T>>> { using type = tuple_element_t<I, T>; };
 template <class T, class = void> struct tuple_size;
 template <class T> struct tuple_size<T, enable_if_t<is_tuple_v<T>>> : integral_constant<size_t, tuple_size_v<T>> {};
-template <class T, bool = is_integral_v<T>> struct numeric_limits : __float_limits<T> {};
-template <class T> struct numeric_limits<T, true> {
-    static constexpr T max() { return T(~0ULL >> (64 - 8 * sizeof(T) + is_signed_v<T>)); }
-    static constexpr T min() { return is_signed_v<T> ? T(-max() - 1) : T(0); }
-    static constexpr T lowest() { return min(); }
-    static constexpr int digits = is_same_v<T, bool> ? 1 : 8 * sizeof(T) - is_signed_v<T>;
-};
 template <class T> struct type_identity { using type = T; };
 template <class... Bs> struct conjunction : true_type {};
 template <class B, class... Bs> struct conjunction<B, Bs...> : conditional_t<B::value, conjunction<Bs...>, false_type> {};
