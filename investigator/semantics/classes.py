@@ -247,6 +247,9 @@ def _layout(ev: Evaluator, cls: Class) -> Layout:
             is_aggregate = is_aggregate and not {"default", "delete"}.isdisjoint(declaration.marks)
         elif declaration.name == ir.CONSTRUCTOR or "virtual" in getattr(declaration, "marks", ()):
             is_aggregate = False
+    in_unions = [(f, cls if cls.is_union else f.declaration.union) for f in own if f.declaration]
+    for field, union in (pair for pair in in_unions if pair[1]):
+        field.overlaps = tuple(other for other, shared in in_unions if shared is union and other is not field)
     return Layout(bases(ev, cls), own, by_key, is_known, is_aggregate)
 
 

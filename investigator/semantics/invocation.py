@@ -46,6 +46,7 @@ def invoke(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: 
     if declaration.lower_body is None:
         return _not_entered(ev, instance, this, args, site)
     if instance.is_vague and declaration in ev.vague_calls:  # with undecided arguments, it might recurse for ever
+        _forget_writes(ev, instance, this, args, site)
         return unknown(f"a recursive call of {instance.name}")
     if ev.unevaluated:
         return _not_entered(ev, instance, this, args, site)
@@ -184,6 +185,8 @@ def enter(ev: Evaluator, instance: FunctionInstance, this: Place | None, args: l
     # Recursion adds nothing new, and only constant recursion is sure to end.
     if instance.walks and (not ev.constant or ev.guard.kind != "root") and _is_within(caller, instance):
         declared = overloads.declared_result(ev, instance)
+        if not ev.guard.dead:
+            _forget_writes(ev, instance, this, args, site)
         return unknown(f"a recursive call of {instance.name}", declared or types.UNKNOWN)
     if caller.depth >= MAX_CALL_DEPTH:
         raise LimitError(f"past the call depth limit of {MAX_CALL_DEPTH}")

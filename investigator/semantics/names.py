@@ -180,16 +180,22 @@ def _field(ev: Evaluator, this: Place | None, info: FieldInfo, site: Site, is_ta
     cell = fields[info.key] if fields and info.key in fields else memory.field(ev, this.cell, info.key, of)
     if not is_target:
         access(ev, cell, site)
-    if fields and info.owner.is_union:
-        for other in [other for other in fields.values() if other is not cell]:
-            if is_target:
-                memory.scramble(ev, other, "it shares a union's storage", site)
-            elif holds_leaves(other):
-                ev.trouble("Params are read through another member of a union", site)
+    if info.overlaps:
+        _share_storage(ev, this, info, site, is_target)
     if type(info.type) is types.Reference:
         return Place(of, cell, const, space, False, None, info.type)
     const = const or (this.const and not info.is_mutable)
     return Place(of, cell, const, space, this.temporary, None, info.type, this.cell, info.bits)
+
+
+def _share_storage(ev: Evaluator, this: Place, info: FieldInfo, site: Site, is_target: bool) -> None:
+    """Whoever names one member of a union may write it, and so the others."""
+    for other in info.overlaps:
+        cell = memory.field(ev, this.cell, other.key, other.type)
+        if not is_target and holds_leaves(cell) and not holds_leaves(memory.field(ev, this.cell, info.key, info.type)):
+            ev.trouble("Params are read through another member of a union", site)
+        if not this.const:
+            memory.scramble(ev, cell, "it shares a union's storage", site)
 
 
 def access(ev: Evaluator, cell: Cell, site: Site) -> None:

@@ -99,6 +99,8 @@ def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") 
             return Place(of, Cell(of, term, ev.guard, ev.loop, name, site, None, (), const), const, space)
     elif type(value) is Place:
         source = value.type
+        if declared.rvalue and not value.cell.name:
+            value.cell.name = name  # so that moving from it copies
         if source is of:
             return Place(of, value.cell, const, space or value.space, False, None, declared)
         is_related = type(source) is Class and type(of) is Class and of in classes.ancestors(ev, source)
@@ -195,7 +197,7 @@ def construct_in(
     classes.assertions(ev, cls)
     if cls.is_tuple or (layout.is_aggregate and braces is not None):
         items = braces or Braced(args or [], [site] * len(args or ()), None, site)
-        if not layout.is_known and items.items:
+        if items.items and not (layout.is_known and (items.designators or _fills_in_order(ev, cls))):
             cell.value = Term(
                 "unknown", cls, tuple(expressions.rvalue(ev, i) for i in items.items), "fields that could not be read"
             )
@@ -235,6 +237,12 @@ def _finish_inherited(ev: Evaluator, this: Place, cls: Class, built: Class | Non
             construct_in(ev, this.cell, base, None, site)
     for field in layout.own if cls is not built else ():
         _default_field(ev, Place(cls, this.cell), field, site, is_zeroed=False)
+
+
+def _fills_in_order(ev: Evaluator, cls: Class) -> bool:
+    """An anonymous struct or union takes one initializer for all its fields, which is not followed."""
+    declaration = None if cls.is_tuple else selection.select(ev, cls).declaration
+    return declaration is None or not declaration.has_anonymous_member
 
 
 def fill(ev: Evaluator, cell: Cell, of: Type, braces: Braced, start: int) -> int:

@@ -55,9 +55,9 @@ def viewed(ev: Evaluator, cell: Cell, of: Type, site: Site) -> Cell:
             return memory.field(ev, cell, first.key, of)
     if cell.value.op == "load":  # bytes that came from outside, read as another type
         return memory.new_cell(ev, of, Term("load", of, cell.value.args, cell.value.info), cell.name, cell.site)
-    return memory.new_cell(
-        ev, of, unknown(f"{cell.name} reinterpreted", of, (memory.load(ev, cell),)), cell.name, cell.site
-    )
+    seen = windows.part_of(ev, cell, unknown(f"{cell.name} reinterpreted", of, (memory.load(ev, cell),)), site)
+    seen.name, seen.site = cell.name, cell.site
+    return seen
 
 
 def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
@@ -84,7 +84,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     seen = [_pointee(ev, place, pointer, offset, site, is_target and len(places) == 1) for place in places if is_plain]
     found = [place for place in seen if place is not None]
     if len(found) < len(places):
-        if not is_target and any(holds_leaves(place.cell) for place in places):
+        if not is_target and any(holds_leaves(place.holder or place.cell) for place in places):
             ev.trouble("Params are read through a pointer that was not followed", site)
         return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
     result = found[0]

@@ -225,3 +225,4 @@ class FieldInfo(Struct, eq=False):
     owner: Class
     bits: int = 0  # of a bit-field; -1 if its width is not known
     is_mutable: bool = False
+    overlaps: tuple[FieldInfo, ...] = ()  # the other fields of its union

@@ -51,9 +51,7 @@ def _requested(ev: Evaluator, node: ir.Node | None, scope: Scope) -> int | None:
 def _measure_class(ev: Evaluator, cls: Class) -> Measure:
     layout, chosen = classes.layout(ev, cls), selection.select(ev, cls)
     declaration = chosen.declaration
-    if not layout.is_known or any(
-        ir.is_virtual(m) or getattr(m, "keyword", "") == "anonymous" for m in declaration.members
-    ):
+    if not layout.is_known or cls.is_polymorphic or declaration.has_anonymous_member:
         return Measure(None)
     packs = [value for line, value in ev.packing.get(declaration.site.path, ()) if line <= declaration.site.line]
     pack = packs[-1] if packs and packs[-1] else 1 << 30

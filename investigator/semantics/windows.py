@@ -67,14 +67,15 @@ def either(
 def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, site: Site) -> Cell:
     """What a pointer into these objects points to, where that is not followed."""
 
+    wholes = [place.within or place.holder or place.cell for place in places]
+
     def look() -> Cell:
-        held = (memory.load(ev, place.reach) for place in places)
+        held = (memory.load(ev, whole) for whole in wholes)
         return memory.new_cell(ev, of, unknown("pointer arithmetic", of, (*held, pointer)), "", site)
 
     def write(path: Path, value: Term, _: Site | None) -> None:
-        for place in places:
-            reason = "it is written through a pointer that was not followed"
-            memory.scramble(ev, place.reach, reason, site, (value,))
+        for whole in wholes:
+            memory.scramble(ev, whole, "it is written through a pointer that was not followed", site, (value,))
 
     return Window(ev, look, write).put_on(look())
 

@@ -207,6 +207,9 @@ class Lowering(StatementLowering):
             base = ir.Name(defined.name, defined.site)
             if not declarators and defined.name.startswith("(unnamed") and isinstance(defined, ir.Class):
                 found += defined.members  # an anonymous union's fields belong to its scope
+                for member in defined.members if defined.keyword == "union" else ():
+                    if isinstance(member, ir.Variable):
+                        member.union = defined
                 defined.keyword = "anonymous"
         for declarator in declarators:
             if node.type == "type_definition":

@@ -264,6 +264,7 @@ class Variable(Declaration):
     alignment: Node | None = None
     width: Node | None = None  # of a bit-field
     is_mutable: bool = False
+    union: Node | None = None  # the anonymous one that it is in
     owner_templates: Sequence[Template] = ()
 
 
@@ -343,6 +344,10 @@ class Class(Definition):
     @cached_property
     def members(self) -> list[Declaration]:
         return self.lower_members(b"") if self.lower_members else []
+
+    @cached_property
+    def has_anonymous_member(self) -> bool:
+        return any(isinstance(member, Class) and member.keyword == "anonymous" for member in self.members)
 
     @cached_property
     def by_name(self) -> dict[str, list[Declaration]]:
