@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import classes, expressions, invocation, memory, objects, overloads, pointers, types
+from investigator.semantics import (
+    classes,
+    expressions,
+    invocation,
+    memory,
+    objects,
+    operators,
+    overloads,
+    pointers,
+    types,
+)
 from investigator.semantics.scopes import FunctionInstance, Overloads
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import NOTHING, Cell, Place, Term
+from investigator.semantics.values import NOTHING, Cell, Place, Term, enclosing, unknown
 from investigator.syntax import ir
 
 
@@ -36,7 +47,22 @@ def end_statement(ev: Evaluator) -> None:
     for cell, _ in ended:
         keep(ev, cell)
     for cell, site in reversed(ended):
-        destroy(ev, Place(cell.type, cell), site)
+        condition = _made_under(ev, cell)
+        if condition is None:
+            destroy(ev, Place(cell.type, cell), site)
+        else:
+            memory.merge(
+                ev, condition, memory.under(ev, condition, site, False, destroy, Place(cell.type, cell), site)[1], {}
+            )
+
+
+def _made_under(ev: Evaluator, cell: Cell) -> Term | None:
+    """The conditions that held when it was made, and have ended since: as in `ok && Make().Run()`."""
+    found, current = None, set(enclosing(ev.guard))
+    for guard in takewhile(lambda each: each not in current, enclosing(cell.guard)):
+        own = guard.condition or unknown("at run time", types.BOOL)
+        found = own if found is None else operators.logical("&&", own, found)
+    return found
 
 
 def delete(ev: Evaluator, value: Any, site: Site) -> Term:

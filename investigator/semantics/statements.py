@@ -288,12 +288,19 @@ def _unparsed(ev: Evaluator, node: ir.Unparsed, scope: Scope) -> None:
 # Control flow
 
 
+def _tested(ev: Evaluator, condition: ir.Node, scope: Scope, site: Site) -> Term:
+    value = objects.to_scalar(ev, HANDLERS[type(condition)](ev, condition, scope), site)
+    if ev.temporaries:
+        lifetime.end_statement(ev)
+    return value
+
+
 def _if(ev: Evaluator, node: ir.If, scope: Scope) -> Flow:
     try:
         if node.is_constexpr:
             condition = expressions.evaluate_constant(ev, node.condition, scope)
         else:
-            condition = objects.to_scalar(ev, HANDLERS[type(node.condition)](ev, node.condition, scope), node.site)
+            condition = _tested(ev, node.condition, scope, node.site)
     except IllFormedError as error:
         if error.code == "cycle" and ev.depth:
             raise
@@ -308,7 +315,7 @@ def _loop(ev: Evaluator, node: ir.Loop, scope: Scope) -> Flow:
     def test() -> Term:
         if node.condition is None:
             return number(1, types.BOOL)
-        return objects.to_scalar(ev, expressions.evaluate(ev, node.condition, scope), node.site)
+        return _tested(ev, node.condition, scope, node.site)
 
     if not node.tests_first and isinstance(node.condition, ir.Literal) and not node.condition.value:
         return jumps.land(ev, ev.guard, OF_LOOPS, _run(ev, node.body, scope), node.site)
@@ -388,7 +395,7 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
 
 
 def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
-    subject = objects.to_scalar(ev, expressions.evaluate(ev, node.subject, scope), node.site)
+    subject = _tested(ev, node.subject, scope, node.site)
 
     def run_from(start: int) -> Flow:
         following = [statement for _, statements in node.cases[start:] for statement in statements]

@@ -33,8 +33,9 @@ BATCH = 100
 INPUTS = [(x, y, z) for x in range(3) for y in range(3) for z in (0, 7)]
 PRELUDE = """
 struct Pair { int first, second; };
-struct Bump { int& held; int by; void touch() {} ~Bump() { held += by; } };
+struct Bump { int& held; int by; bool touch() { return held > 1; } ~Bump() { held += by; } };
 inline Bump bump(int& held) { return Bump{held, 3}; }
+inline Bump either(bool which, int& held) { if (which) { return Bump{held, 5}; } return bump(held); }
 inline void drop(Bump) {}
 inline int pick(int which, int p, int q) { if (which == 1) { return p; } if (which) { return p + q; } return q; }
 inline bool raise(int& out, int to) { if (out >= to) { return false; } out = to; return true; }
@@ -110,6 +111,11 @@ class Writer(Picker):
             "{closure}",
             "{ Bump guard{ {place}, 1 }; {block} }",
             self.pick("Bump{ {place}, 2 }.touch();", "bump({place});", "drop(bump({place}));"),
+            self.pick(
+                "({test}) && bump({place}).touch();",
+                "either({test}, {place}).touch();",
+                "if (bump(a).touch()) { {block} }",
+            ),
         )
 
     def program(self):
