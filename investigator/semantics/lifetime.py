@@ -47,13 +47,12 @@ def end_statement(ev: Evaluator) -> None:
     for cell, _ in ended:
         keep(ev, cell)
     for cell, site in reversed(ended):
-        condition = _made_under(ev, cell)
+        place, condition = Place(cell.type, cell), _made_under(ev, cell)
         if condition is None:
-            destroy(ev, Place(cell.type, cell), site)
+            destroy(ev, place, site)
         else:
-            memory.merge(
-                ev, condition, memory.under(ev, condition, site, False, destroy, Place(cell.type, cell), site)[1], {}
-            )
+            _, writes = memory.under(ev, condition, site, False, destroy, place, site)
+            memory.merge(ev, condition, writes, {})
 
 
 def _made_under(ev: Evaluator, cell: Cell) -> Term | None:

@@ -110,10 +110,8 @@ def bind(ev: Evaluator, declared: Type, value: Any, site: Site, name: str = "") 
     lifetime.begin(ev, cell, site)
     cell.name = name
     cell.is_fixed = const and cell.fields is None
-    is_named_so = type(declared) is Reference
-    return Place(
-        cell.type if type(of) is types.Array else of, cell, const, space, False, None, declared if is_named_so else None
-    )
+    reference = declared if type(declared) is Reference else None
+    return Place(cell.type if type(of) is types.Array else of, cell, const, space, False, None, reference)
 
 
 def _is_scalar(of: Type) -> bool:

@@ -20,12 +20,8 @@ def overrider(ev: Evaluator, called: FunctionInstance, this: Place) -> FunctionI
     if not isinstance(whole, Class) or not whole.is_polymorphic or called.declaration.template:
         return called
     assert called.function.owner is not None
-    if not any(
-        ir.is_virtual(each.function.declarations[0].declaration)
-        for each in _namesakes(ev, called.function.owner, called)
-    ):
-        return called
-    return next(iter(_namesakes(ev, whole, called)), called)
+    overridden = (each.function.declarations[0].declaration for each in _namesakes(ev, called.function.owner, called))
+    return next(iter(_namesakes(ev, whole, called)), called) if any(map(ir.is_virtual, overridden)) else called
 
 
 def _namesakes(ev: Evaluator, cls: Class, called: FunctionInstance) -> list[FunctionInstance]:
