@@ -3,6 +3,7 @@
 import pytest
 from cpp import survey_of
 
+from investigator.facts.fields import twins
 from investigator.facts.movement.names import NAMES
 from investigator.semantics import types
 from investigator.survey import checkout, instantiations, siblings
@@ -223,3 +224,13 @@ def test_member_types_of_different_instances_are_two_instantiations(tmp_path):
 def test_local_types_of_different_functions_are_two_instantiations(tmp_path):
     host = "".join(f"void {name}() {{ struct Tag {{}}; entry<Tag, 0, 2><<<1>>>(1, 1); }}\n" for name in "fg")
     assert launched(tmp_path, "", host) == ["Tag (type 1 of this name)", "Tag (type 2 of this name)"]
+
+
+def test_twins_that_share_an_analysis_keep_their_own_constants(tmp_path, monkeypatch):
+    body = "for (uint32_t i = P::MODE; i < params.rows; ++i) { mmad((i + P::DEPTH) % params.depth); }"
+    files = program("", body)
+    (apart,) = survey_of(tmp_path / "apart", files).candidates
+    monkeypatch.setattr(twins, "MIN_INSTANTIATIONS", 0)
+    (shared,) = survey_of(tmp_path / "shared", files).candidates
+    assert {"(i + 2) % depth", "(i + 4) % depth"} <= {use.expression for use in shared.uses}
+    assert (set(shared.uses), set(shared.limits)) == (set(apart.uses), set(apart.limits))

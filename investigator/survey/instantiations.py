@@ -55,6 +55,10 @@ class OpenUnit:
         """An instance's template arguments, as text that no other instance of its entry has."""
         return self._arguments.get(instance) or tuple(map(types.show, instance.args))
 
+    @property
+    def holds_a_run(self) -> bool:
+        return self._last is not None
+
     def walked(self, instance: FunctionInstance) -> Trace:
         """Entries with the same template arguments may run the same kernel, and then share its walk."""
         earlier, self._last = self._last, None

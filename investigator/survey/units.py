@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from investigator.findings import Site, SkippedEntry, Unread
 from investigator.semantics.scopes import Function, FunctionInstance
+from investigator.semantics.state import SILENT
 from investigator.survey.candidates import join_cores, merge_into
 from investigator.survey.instantiations import OpenUnit, uninstantiated_draft
 from investigator.survey.reading import note_reading
@@ -76,7 +77,9 @@ def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
-        if gc.get_count()[0] > _MOST_YOUNG_OBJECTS:
+        if gc.get_count()[0] > _MOST_YOUNG_OBJECTS and not any(unit.holds_a_run for unit in units):
+            for unit in units:
+                unit.ev.begin(SILENT)  # or it would keep the last walk alive
             gc.collect(0)  # the walks' terms are garbage now
         if not any(drafts):
             function = views[0].function

@@ -14,6 +14,7 @@ from investigator.semantics.values import Term
 from investigator.trace.events import Event, Run
 from investigator.trace.terms import operands
 
+MIN_INSTANTIATIONS = 32  # in a unit; with fewer, keeping each first run alive costs more than its twins save
 _LISTS = ("calls", "operations", "branches", "loops", "stores", "reads", "returns", "indexes", "troubles")
 
 
@@ -46,6 +47,8 @@ class Route(NamedTuple):
 def shared_with_twins(context: Context) -> dict[str, Any]:
     """Scratch space common to the runs of one entry with the same members, Params and events."""
     run, ev = context.run, context.ev
+    if len(context.shared["launches"].by_instance) < MIN_INSTANTIATIONS:
+        return {}
     key = (
         "twins",
         context.trace.entry.declaration,
