@@ -10,9 +10,9 @@ from investigator import findings as f
 from investigator.checkout.gate import Gate, Region
 from investigator.checkout.project import Project
 from investigator.checkout.settings import Settings
+from investigator.checkout.tree import SourceTree
 from investigator.inquiry.investigation import record_investigation
 from investigator.inquiry.request import Request
-from investigator.ledger.store import current_digest
 from investigator.report.export import build_export
 from investigator.report.export_model import Export
 
@@ -158,7 +158,7 @@ def investigate(root, *candidates, gate=CONFIRMED, found=None, **request):
     if not (root / "ops-tensor").exists():
         write_checkout(root)
     files = tuple(
-        f.SourceFile(path, current_digest(root / "ops-tensor" / path), (KERNEL,) if path == ENTRY else (), True)
+        f.SourceFile(path, SourceTree(root / "ops-tensor").digest(path), (KERNEL,) if path == ENTRY else (), True)
         for path in (ENTRY, EPILOGUE, KERNEL)
     )
     survey = replace(f.Survey(candidates, (), (), files, ("include",), (), (), ()), **(found or {}))

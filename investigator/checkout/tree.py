@@ -48,11 +48,6 @@ class SourceTree:
     def code(self) -> list[str]:
         return self.with_suffix(SOURCE_SUFFIXES + HEADER_SUFFIXES)
 
-    @cached_property
-    def pages(self) -> list[str]:
-        """Of the library's manual."""
-        return [path for path in self.with_suffix((".md",)) if path.startswith("docs/")]
-
     def text(self, path: str) -> str:
         file = self.root / path
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from investigator.checkout.tree import SourceTree, file_digest
+from investigator.checkout.tree import SourceTree
 from investigator.errors import InvestigatorError
 from investigator.resources import resource
 
@@ -68,11 +68,3 @@ def changed_files(connection: sqlite3.Connection, checkout: Path) -> list[str]:
         known.update(connection.execute("SELECT path, digest FROM unreached_files"))
         added = set(tree.code) - known.keys()
     return sorted(added.union(path for path, digest in known.items() if tree.digest(path) != digest))
-
-
-def current_digest(path: Path) -> str:
-    """A file's digest, or empty text when it cannot be read."""
-    try:
-        return file_digest(path.read_bytes())
-    except OSError:
-        return ""

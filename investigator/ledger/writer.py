@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from investigator.checkout.tree import SourceTree
 from investigator.findings import Candidate, Site, Survey
 from investigator.ledger.candidate_rows import CandidateRows, Tables
 from investigator.ledger.evidence import EvidenceBook
 from investigator.ledger.identifiers import Namer, last_name, short_hash
 from investigator.ledger.recorded import Recorded
-from investigator.ledger.store import current_digest, insert_rows, to_json
+from investigator.ledger.store import insert_rows, to_json
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,9 @@ def write_evidence(connection: sqlite3.Connection, findings: Findings) -> None:
     tables["unreached_files"] += [(file.path, file.digest) for file in findings.survey.unreached_files]
     tables["includes"] += [(file.path, included) for file in files for included in file.includes]
     mentioned = {row.path for row in book.rows.values()}.union(*(file.includes for file in files))
-    tables["files"] += [
-        (path, current_digest(book.checkout / path), None) for path in sorted(mentioned - {file.path for file in files})
-    ]
+    if others := sorted(mentioned - {file.path for file in files}):
+        tree = SourceTree(book.checkout)
+        tables["files"] += [(path, tree.digest(path), None) for path in others]
     tables["evidence"] += sorted(book.rows.values(), key=lambda row: (row.path, row.line))
     insert_rows(connection, tables)
     connection.execute("INSERT INTO search (search) VALUES ('rebuild')")

@@ -128,6 +128,8 @@ def numeric_limit(member: types.Opaque) -> Term | None:
 
 def _whole_target(ev: Evaluator, use: Use) -> Place | None:
     """The object that memcpy or memset fills. One that starts at a field and may run past it spoils the others."""
+    if len(use.args) not in (3, 4):
+        return None
     target, length = (expressions.rvalue(ev, use.args[index]) for index in (0, -1))
     if target.op != "address":
         return None
@@ -146,7 +148,7 @@ def _whole_target(ev: Evaluator, use: Use) -> Place | None:
 
 def _memcpy(ev: Evaluator, use: Use) -> Any:
     """A copy of a whole object, unless the length is known to be less."""
-    target = _whole_target(ev, use) if len(use.args) in (3, 4) else None
+    target = _whole_target(ev, use)
     if target is None or type(target.type) is types.Array:
         return None
     source = objects.convert(ev, use.args[-2], types.pointer(target.type), use.site)
@@ -160,9 +162,11 @@ def _memcpy(ev: Evaluator, use: Use) -> Any:
 
 def _memset(ev: Evaluator, use: Use) -> Any:
     """Zeroing a whole object."""
-    target = _whole_target(ev, use) if len(use.args) in (3, 4) else None
-    byte, length = (expressions.rvalue(ev, argument).const for argument in use.args[-2:]) if target else (None, None)
-    if target is None or byte != 0 or length is None or length != sizes.measure(ev, target.type).size:
+    target = _whole_target(ev, use)
+    if target is None:
+        return None
+    byte, length = (expressions.rvalue(ev, argument).const for argument in use.args[-2:])
+    if byte != 0 or length is None or length != sizes.measure(ev, target.type).size:
         return None
     memory.assign(ev, target.cell, memory.new_cell(ev, target.type, memory.zero(target.type)), use.site)
     return unknown("memset", types.INT)

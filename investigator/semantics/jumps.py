@@ -13,7 +13,7 @@ from investigator.findings import Site
 from investigator.semantics import memory, operators, types
 from investigator.semantics.scopes import Scope
 from investigator.semantics.state import Evaluator
-from investigator.semantics.values import Guard, Term, negated, number, unknown
+from investigator.semantics.values import Guard, Term, guards_until, negated, number, unknown
 
 Flow = str | None  # how control leaves a statement for certain
 Run = Callable[[Evaluator, Any, Scope], Flow]
@@ -88,6 +88,13 @@ def _open(ev: Evaluator, taken: Exit) -> None:
     rest.pending, rest.jump = taken.writes, taken.jump
 
 
+def _rejoin(ev: Evaluator, exits: list[Exit], writes: memory.Writes) -> None:
+    """Go on with the writes of the first exit that is taken, or else with `writes`."""
+    for each in reversed(exits):
+        writes = memory.chosen(ev, each.condition, each.writes, writes)
+    memory.apply(ev, writes)
+
+
 def land(ev: Evaluator, start: Guard, jumps: tuple[str, ...], flow: Flow, site: Site) -> Flow:
     """The paths that took these jumps since `start` go on from here. The others stay away."""
     if ev.guard is start:
@@ -106,18 +113,14 @@ def land(ev: Evaluator, start: Guard, jumps: tuple[str, ...], flow: Flow, site: 
     if is_left and landed:
         writes = landed.pop().writes
         is_left = False
-    for each in reversed(landed):
-        writes = memory.chosen(ev, each.condition, each.writes, writes)
-    memory.apply(ev, writes)
+    _rejoin(ev, landed, writes)
     return flow if is_left else None
 
 
 def on_every_path(ev: Evaluator, start: Guard, site: Site, run: Callable[[], None]) -> None:
     """Run what also the paths that jumped away since `start` run, such as a destructor."""
     exits, writes = _unwind(ev, start, None, site)
-    for each in reversed(exits):
-        writes = memory.chosen(ev, each.condition, each.writes, writes)
-    memory.apply(ev, writes)
+    _rejoin(ev, exits, writes)
     run()
     for each in exits:
         _open(ev, each._replace(writes={}))
@@ -125,12 +128,10 @@ def on_every_path(ev: Evaluator, start: Guard, site: Site, run: Callable[[], Non
 
 def may_return(ev: Evaluator, loop: Guard, flow: Flow) -> bool:
     """Whether the body just walked has a way out of the function."""
-    guard = ev.guard
-    found = flow == "return" and not guard.dead
-    while guard is not loop and guard.parent is not None:
-        found = found or (guard.jump == "return" and not guard.parent.dead)
-        guard = guard.parent
-    return found
+    opened = guards_until(ev.guard, (loop,))
+    return (flow == "return" and not ev.guard.dead) or any(
+        guard.jump == "return" and guard.parent is not None and not guard.parent.dead for guard in opened
+    )
 
 
 def after_returning_loop(ev: Evaluator, site: Site) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
 from typing import Any
 
 from investigator.findings import Site
@@ -20,7 +19,7 @@ from investigator.semantics import (
 from investigator.semantics.scopes import FunctionInstance, Overloads
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import NOTHING, Cell, Place, Term, enclosing, unknown
+from investigator.semantics.values import NOTHING, Cell, Place, Term, enclosing, guards_until, unknown
 from investigator.syntax import ir
 
 
@@ -57,8 +56,8 @@ def end_statement(ev: Evaluator) -> None:
 
 def _made_under(ev: Evaluator, cell: Cell) -> Term | None:
     """The conditions that held when it was made, and have ended since: as in `ok && Make().Run()`."""
-    found, current = None, set(enclosing(ev.guard))
-    for guard in takewhile(lambda each: each not in current, enclosing(cell.guard)):
+    found = None
+    for guard in guards_until(cell.guard, set(enclosing(ev.guard))):
         own = guard.condition or unknown("at run time", types.BOOL)
         found = own if found is None else operators.logical("&&", own, found)
     return found

@@ -227,13 +227,15 @@ def construct_in(
 
 def _finish_inherited(ev: Evaluator, this: Place, cls: Class, built: Class | None, site: Site) -> None:
     """A constructor of the base `built` has run. All else gets its default."""
+    if cls is built:
+        return
     layout = classes.layout(ev, cls)
-    for base in layout.bases if cls is not built else ():
+    for base in layout.bases:
         if isinstance(base, Class) and built in classes.ancestors(ev, base):
             _finish_inherited(ev, this, base, built, site)
         elif isinstance(base, Class):
             construct_in(ev, this.cell, base, None, site)
-    for field in layout.own if cls is not built else ():
+    for field in layout.own:
         _default_field(ev, Place(cls, this.cell), field, site, is_zeroed=False)
 
 

@@ -338,7 +338,7 @@ def _cast(ev: Evaluator, node: ir.Cast, scope: Scope) -> Any:
         if node.value.op == getattr(node.value.operand, "op", "") == "&":
             raise IllFormedError("`&&` after parentheses was not read correctly", node.site, "unparsed")
         return _binary(ev, ir.Binary(node.value.op, node.type, node.value.operand, node.site), scope)
-    return calls.call(ev, ir.Call(node.type, ir.comma_list(node.value), node.site, None, True), scope)
+    return calls.call(ev, ir.Call(node.type, ir.comma_list(node.value), node.site, is_parenthesized=True), scope)
 
 
 def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:

@@ -50,12 +50,9 @@ def require_static_cast(ev: Evaluator, to: Type, value: Any, site: Site) -> None
     if had.flags or wanted.flags:
         return
     require_public_base(ev, value, to, site)
-    is_number, is_pointer = (
-        [isinstance(of, kind) for of in (had, wanted)] for kind in (types.Basic | types.Enum, types.Pointer)
-    )
-    if (is_pointer[0] and is_number[1] and wanted is not types.BOOL) or (
-        is_pointer[1] and is_number[0] and conversions.rank(ev, conversions.describe(value), wanted) is None
-    ):
+    to_number = isinstance(had, types.Pointer) and isinstance(wanted, types.Basic | types.Enum)
+    to_pointer = isinstance(had, types.Basic | types.Enum) and isinstance(wanted, types.Pointer)
+    if (to_number or to_pointer) and conversions.rank(ev, conversions.describe(value), wanted) is None:
         raise IllFormedError(f"{types.show(had)} cannot be cast to {types.show(wanted)}", site)
 
 

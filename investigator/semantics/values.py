@@ -18,7 +18,8 @@ Term operators, beyond C++'s own (with `neg` for unary minus):
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct
@@ -141,6 +142,11 @@ def enclosing(guard: Guard | None) -> Iterator[Guard]:
         guard = guard.parent
 
 
+def guards_until(guard: Guard | None, outer: Container[Guard]) -> Iterator[Guard]:
+    """`enclosing`, short of the first guard that is among `outer`."""
+    return takewhile(lambda each: each not in outer, enclosing(guard))
+
+
 def holds_leaves(cell: Cell) -> bool:
     return bool(cell.leaves) or any(map(holds_leaves, (cell.fields or {}).values()))
 
@@ -150,8 +156,12 @@ def label(term: Term, name: str) -> None:
 
     An element's name, such as `idx[0]`, says little, and gives way to a variable's.
     """
-    if term.args and (not term.label or (term.label[-1] == "]" and "." not in term.label and name[-1:] not in "]")):
+    if term.args and (not term.label or (_is_bare_element(term.label) and name[-1:] not in "]")):
         term.label = name
+
+
+def _is_bare_element(name: str) -> bool:
+    return name.endswith("]") and "." not in name
 
 
 def label_elements(cell: Cell, path: str) -> None:
@@ -160,7 +170,7 @@ def label_elements(cell: Cell, path: str) -> None:
         inner = path + key if key[0] == "[" else f"{path}.{key}"
         if part.fields:
             label_elements(part, inner)
-        elif key[0] == "[" and part.value.label.endswith("]") and "." not in part.value.label:
+        elif key[0] == "[" and _is_bare_element(part.value.label):
             part.value.label = inner
 
 

@@ -44,7 +44,7 @@ class Sources:
     def pages(self) -> dict[str, list[Page]]:
         """The manual's pages, by the header that they are about."""
         found: dict[str, list[Page]] = {}
-        for path in self.tree.pages:
+        for path in (path for path in self.tree.with_suffix((".md",)) if path.startswith("docs/")):
             self.tree.digest(path)  # so that an edit is noticed
             with suppress(UnreadableError):
                 page = read_page(path, self.tree.text(path))

@@ -64,16 +64,14 @@ class Dimensions:
         self.leaves: dict[str, Group] = {}  # those that are computed with
         self.tested: dict[str, bool] = {}  # those compared with constants, and whether always as a switch
         self.computed: set[str] = set()  # those that are an operand of arithmetic
-        self.sources: set[str] = (
-            set()
-        )  # the entry arguments and tiling fields that the last events use, not through Params
+        self.sources: set[str] = set()  # arguments and tiling fields that the last of `walked` use outside Params
         self.rests_on_types = False  # a leaf's unit comes from the type of a pointer that it is added to
         self._groups: dict[Term, Group | None] = {}
         self._products: list[Triple] = []
         self._quotients: list[Triple] = []
         self._remainders: list[Triple] = []
         for events in walked:
-            self.sources = set()
+            self.sources.clear()
             self._read(events)
         self._solve()
 
