@@ -3,7 +3,6 @@
 import pytest
 from cpp import survey_of
 
-from investigator.facts.fields import twins
 from investigator.facts.movement.names import NAMES
 from investigator.semantics import types
 from investigator.survey import checkout, instantiations, siblings
@@ -226,11 +225,19 @@ def test_local_types_of_different_functions_are_two_instantiations(tmp_path):
     assert launched(tmp_path, "", host) == ["Tag (type 1 of this name)", "Tag (type 2 of this name)"]
 
 
-def test_twins_that_share_an_analysis_keep_their_own_constants(tmp_path, monkeypatch):
+def test_instantiations_that_run_the_same_lines_keep_their_own_constants(tmp_path):
     body = "for (uint32_t i = P::MODE; i < params.rows; ++i) { mmad((i + P::DEPTH) % params.depth); }"
+    (candidate,) = survey_of(tmp_path, program("", body)).candidates
+    assert {"(i + 2) % depth", "(i + 4) % depth"} <= {use.expression for use in candidate.uses}
+
+
+@pytest.mark.parametrize("mode", [0, 1])
+def test_a_use_that_a_constant_selects_is_kept_among_many_instantiations(tmp_path, mode):
+    body = f"uint32_t end = params.depth; if constexpr (P::MODE == {mode}) {{ end = 8; }}"
+    body += "for (uint32_t i = 0; i < params.rows; ++i) { for (uint32_t j = 0; j < end; ++j) { mmad(j); } }"
     files = program("", body)
-    (apart,) = survey_of(tmp_path / "apart", files).candidates
-    monkeypatch.setattr(twins, "MIN_INSTANTIATIONS", 0)
-    (shared,) = survey_of(tmp_path / "shared", files).candidates
-    assert {"(i + 2) % depth", "(i + 4) % depth"} <= {use.expression for use in shared.uses}
-    assert (set(shared.uses), set(shared.limits)) == (set(apart.uses), set(apart.limits))
+    files["examples/a.cpp"] += "void many() {" + "".join(f"both<half, {n}>(1);" for n in range(8, 28)) + "}"
+    (candidate,) = survey_of(tmp_path, files).candidates
+    using = {index for use in candidate.uses if use.path == "depth" for index in use.only}
+    assert len(candidate.instantiations) == 48
+    assert len(using) == 24

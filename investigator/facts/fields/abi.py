@@ -1,7 +1,7 @@
 """The launch ABI: each entry parameter beside its launch argument and its use on the device."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import astuple
 
@@ -37,20 +37,18 @@ def derive(
     tilings: list[Carrier],
     used: set[str],
     limits: list[Limit],
-    twin_space: dict[str, Any],
+    null_tests: dict[str, list[Site]],
 ) -> Iterator[Fact]:
     written = [_as_written(context, binding.launch) for binding in passing.bindings]
     launch_sites = tuple(dict.fromkeys(launch.site for launch in written if launch.site))
     carried = {carrier.parameter: carrier for carrier in tilings}
     operands = operands_of(context).by_path
-    if "null tests" not in twin_space:
-        twin_space["null tests"] = _null_tests(context)
-    null_tests = twin_space["null tests"]
     for position, (parameter, declared) in enumerate(passing.parameters):
         name, of = parameter.name, types.bare(declared)
         paths = list(passing.lands_in.get(name, ()))
         is_data = isinstance(of, types.Pointer) and name not in carried
-        direction, null_meaning, tests = "input", "", ()
+        direction, null_meaning = "input", ""
+        tests: tuple[Site, ...] = ()
         if is_data:
             directions = {operands[path].direction for path in paths if path in operands} - {"unknown"}
             direction = "input_output" if len(directions) > 1 else next(iter(directions), "unknown")
@@ -129,7 +127,7 @@ def _device_use(name: str, paths: list[str], carrier: Carrier | None, passing: P
     return "used outside Params" if name in used else "does not reach Params"
 
 
-def _null_tests(context: Context) -> dict[str, list[Site]]:
+def find_null_tests(context: Context) -> dict[str, list[Site]]:
     """By leaf or entry argument, where device code branches on whether it is null."""
     found: dict[str, list[Site]] = {}
     origins = patterns.Origins()

@@ -65,7 +65,6 @@ class Dimensions:
         self.tested: dict[str, bool] = {}  # those compared with constants, and whether always as a switch
         self.computed: set[str] = set()  # those that are an operand of arithmetic
         self.sources: set[str] = set()  # arguments and tiling fields that the last of `walked` use outside Params
-        self.rests_on_types = False  # a leaf's unit comes from the type of a pointer that it is added to
         self._groups: dict[Term, Group | None] = {}
         self._products: list[Triple] = []
         self._quotients: list[Triple] = []
@@ -236,13 +235,11 @@ class Dimensions:
         groups += [group.root() for group in self.leaves.values()]
         self._spread()
         for hint, dimension in ((COUNTER, NUMBER), (ELEMENT_OFFSET, ELEMENTS), (BYTE_OFFSET, BYTES)):
-            before = list(map(self.unit, self.leaves))
             hinted = [group for group in groups if group.marks & hint and not group.marks & _DIMENSION]
             for group in hinted:
                 group.marks |= dimension | (BYTES if group.marks & BYTE_OFFSET else 0)
             if hinted:
                 self._spread()
-                self.rests_on_types |= hint != COUNTER and before != list(map(self.unit, self.leaves))
 
     def _spread(self) -> None:
         """Apply the rules until nothing changes. They only fill in groups that have no dimension yet."""

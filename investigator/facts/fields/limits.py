@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec.structs import replace
 
 from investigator.facts.context import Context, acting_role, in_checkout, symbol_of
-from investigator.facts.fields import patterns, twins
+from investigator.facts.fields import patterns
 from investigator.facts.fields.conditions import Condition, Conditions, callers
 from investigator.facts.fields.words import DIVIDING, fails_on_zero, meaning
 from investigator.findings import Limit, Site
@@ -33,18 +33,11 @@ class _Place(NamedTuple):
     conditions: list[Condition]  # of each visit
 
 
-def derive(context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> list[Limit]:
-    """In a twin, only the events that gave the first run a limit are looked at."""
-    finder = _Finder(context, shape, twin_space)
-    for name, event in _candidates(context.trace.outside):
-        finder.read(name, event)
-    if "limits" in twin_space:
-        for spot in twin_space["limits"]:
-            finder.read(spot.events, spot.event(context.run))
-    else:
-        fruitful = [event for name, event in _candidates(context.run) if finder.read(name, event)]
-        spots = twins.spots(context.run, fruitful)
-        twin_space["limits"] = [spots[id(event)] for event in fruitful]
+def derive(context: Context, shape: dict[str, str]) -> list[Limit]:
+    finder = _Finder(context, shape)
+    for events in (context.trace.outside, context.run):
+        for name, event in _candidates(events):
+            finder.read(name, event)
     return finder.limits()
 
 
@@ -58,16 +51,13 @@ def _compared(op: str, left: Term, right: Term) -> Term:
 
 
 class _Finder:
-    def __init__(self, context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> None:
+    def __init__(self, context: Context, shape: dict[str, str]) -> None:
         self.context, self.terms = context, context.terms
-        self._outcomes: dict[Any, str] = twin_space.setdefault("returns", {})
+        self._outcomes: dict[Any, str] = {}
         self.conditions = Conditions(context, shape)
         self._found: dict[tuple[Kind, str], dict[Site, _Place]] = {}
-        self._is_fruitful = False
 
-    def read(self, events: str, event: Event) -> bool:
-        """Whether the event gives a limit."""
-        self._is_fruitful = False
+    def read(self, events: str, event: Event) -> None:
         subject = event.subject
         if events == "returns":
             self._return(event)
@@ -79,7 +69,6 @@ class _Finder:
             self._divisor(event)
         elif meaning(subject) == "assertion" and subject.args:
             self._assertion(event)
-        return self._is_fruitful
 
     def limits(self) -> list[Limit]:
         return [self._limit(kind, text, places) for (kind, text), places in self._found.items()]
@@ -89,7 +78,6 @@ class _Finder:
             places = self._found.setdefault((kind, self.terms.text(predicate)), {})
             place = places.setdefault(event.site, _Place(statement, predicate, []))
             place.conditions.append(condition)
-            self._is_fruitful = True
 
     def _limit(self, kind: Kind, text: str, places: dict[Site, _Place]) -> Limit:
         """Of the places that give one limit, that with the weakest condition."""

@@ -1,10 +1,9 @@
 """What each Params leaf drives, and in which unit."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from investigator.facts.context import Context, in_checkout
-from investigator.facts.fields import patterns, switches, twins
+from investigator.facts.fields import patterns, switches
 from investigator.facts.fields.dimensions import CORE, ELEMENTS, TILES, Dimensions
 from investigator.facts.fields.wording import Sketch
 from investigator.facts.fields.words import ARITHMETIC, meaning
@@ -28,69 +27,35 @@ class _Found(NamedTuple):
     is_indirect: bool = False  # the operand is computed from the leaf and more
 
 
-class _Chosen(NamedTuple):
-    path: str
-    drive: Drive
-    unit: Unit | None
-    found: _Found
-
-
-class Analysis:
-    """The most telling uses of each leaf in one run."""
-
-    def __init__(self, context: Context, shape: dict[str, str]) -> None:
-        dimensions = Dimensions(context.trace.outside, context.run)
-        found = _Finder(context, dimensions).found
-        self.run, self.sources, self.suits_twins = context.run, dimensions.sources, not dimensions.rests_on_types
-        self.chosen: list[_Chosen] = []
-        self.unknowns: list[Unknown] = []
-        for path, of in {leaf.path: leaf.type for leaf in context.run.leaves}.items():
-            drives = found.get(path, {})
-            kept = [drive for drive in _TELLING if drive in drives]
-            kept += [drive for drive in _SLIGHT if drive in drives and (not kept or drives[drive].is_exact)][:1]
-            unit = _unit(context, dimensions, path, of, path in shape) if kept else None
-            self.chosen += [_Chosen(path, drive, unit, drives[drive]) for drive in kept[:MOST_USES]]
-            if kept and unit is None and dimensions.is_contradictory(path):
-                sites = tuple(dict.fromkeys(drives[drive].site for drive in kept))
-                reason = "it is added to or compared with values of different units"
-                self.unknowns.append(Unknown("field_semantics", reason, sites, path))
-
-    @cached_property
-    def _places(self) -> tuple[dict[Term, twins.Route], dict[int, twins.Spot]]:
-        found = [chosen.found for chosen in self.chosen]
-        visits = [event for use in found for event in use.visits]
-        return twins.routes(self.run, [use.term for use in found if use.term]), twins.spots(self.run, visits)
-
-    def facts(self, context: Context) -> list[Fact] | None:
-        """For this run or a twin; None if the twin turns out to compute something else."""
-        run, origins, facts = context.run, patterns.Origins(), list[Fact](self.unknowns)
-        for path, drive, unit, (own, site, _, visits, is_indirect) in self.chosen:
-            term = own
-            if run is not self.run:
-                routes, spots = self._places
-                term = routes[own].term(run) if own in routes else None
-                visits = [spots[id(event)].event(run) for event in visits]
-            sketch = Sketch(path, origins)
-            expression = path if term is None else sketch.text(term, is_indirect)
-            if run is not self.run and own is not None and not (sketch.shows_leaf or (term and is_indirect)):
-                return None
-            for when in dict.fromkeys(map(context.terms.when, _around(visits))):
-                facts.append(Use(path, drive, expression, site, unit, when=when))
-        return facts
-
-
-def derive(context: Context, shape: dict[str, str], twin_space: dict[str, Any]) -> tuple[list[Fact], set[str]]:
+def derive(context: Context, shape: dict[str, str]) -> tuple[list[Fact], set[str]]:
     """The facts, and the entry arguments and tiling fields that are used without going through Params."""
-    if Analysis not in context.of_run:
-        analysis: Analysis | None = twin_space.get("uses")
-        facts = analysis.facts(context) if analysis and analysis.suits_twins else None
-        if analysis is None or facts is None:
-            analysis = Analysis(context, shape)
-            twin_space.setdefault("uses", analysis)
-            facts = analysis.facts(context) or []
-        context.of_run[Analysis] = facts, analysis.sources
-    facts, in_kernel = context.of_run[Analysis]
+    if _analyse not in context.of_run:
+        context.of_run[_analyse] = _analyse(context, shape)
+    facts, in_kernel = context.of_run[_analyse]
     return facts, in_kernel | Dimensions(context.trace.outside).sources
+
+
+def _analyse(context: Context, shape: dict[str, str]) -> tuple[list[Fact], set[str]]:
+    """The most telling uses of each leaf in one run, and the sources that it uses outside Params."""
+    dimensions = Dimensions(context.trace.outside, context.run)
+    finder = _Finder(context, dimensions)
+    unknowns: list[Fact] = []
+    uses: list[Fact] = []
+    for path, of in {leaf.path: leaf.type for leaf in context.run.leaves}.items():
+        drives = finder.found.get(path, {})
+        kept = [drive for drive in _TELLING if drive in drives]
+        kept += [drive for drive in _SLIGHT if drive in drives and (not kept or drives[drive].is_exact)][:1]
+        unit = _unit(context, dimensions, path, of, path in shape) if kept else None
+        for drive in kept[:MOST_USES]:
+            term, site, _, visits, is_indirect = drives[drive]
+            expression = path if term is None else Sketch(path, finder.origins).text(term, is_indirect)
+            for when in dict.fromkeys(map(context.terms.when, _around(visits))):
+                uses.append(Use(path, drive, expression, site, unit, when=when))
+        if kept and unit is None and dimensions.is_contradictory(path):
+            sites = tuple(dict.fromkeys(drives[drive].site for drive in kept))
+            reason = "it is added to or compared with values of different units"
+            unknowns.append(Unknown("field_semantics", reason, sites, path))
+    return unknowns + uses, dimensions.sources
 
 
 def _around(visits: list[Event]) -> list[Guard | None]:

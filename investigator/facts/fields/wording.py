@@ -19,7 +19,6 @@ class Sketch:
         self.path, self.origins = path, origins
         self._is_named = False
         self._carrier = ""
-        self.shows_leaf = False  # whether an operand of the last text is the leaf, or comes from it
 
     def text(self, term: Term, is_indirect: bool = False) -> str:
         text = self._of(term, 0, 0)
@@ -36,14 +35,13 @@ class Sketch:
             return "nullptr" if op == "null" else types.show_number(term.const, term.type)
         if op == "leaf":
             self._is_named |= term.info == self.path
-            self.shows_leaf |= self._is_named
             return str(term.info)
         if op in ("carried", "changed"):
             label = term.info if op == "changed" else term.info.cell.name
         is_near = op == "aggregate" or (op != "select" and any(self._is_leaf(operand) for operand in args))
         if depth > _DEPTH or op in ("carried", "changed") or (depth and (label or op == "select") and not is_near):
             if self.path in self.origins.of(term):
-                self._carrier, self.shows_leaf = self._carrier or label, True
+                self._carrier = self._carrier or label
             return label or "..."
         return self._operation(term, context, depth + 1) or label or "..."
 
