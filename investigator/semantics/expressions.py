@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import structs
+
 from investigator.findings import Site
 from investigator.semantics import calls, memory, objects, sizes, types, validity
 from investigator.semantics.scopes import Callee, FunctionInstance, Scope
@@ -227,9 +229,7 @@ def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
         return _identity(value.type, value.cell, value.cell.name or types.show(value.type), value)
     if isinstance(value, Callee):
         types.require_values(value.template_args or ())
-        return _identity(
-            types.FUNCTION if value.this else value.overloads, value.template_args, value.overloads.name, value
-        )
+        return _identity(value.overloads, value.template_args, value.overloads.name, structs.replace(value, this=None))
     term = rvalue(ev, value)
     if term.const is not None:
         return types.constant(term.const, term.type)

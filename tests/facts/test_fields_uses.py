@@ -121,3 +121,14 @@ def test_instantiations_that_share_an_analysis_keep_their_own_constants(tmp_path
     assert {limit.only: limit.statement.split(" is ")[0] for limit in candidate.limits} == {
         (index,): f"y * {11 + index}" for index in range(8)
     }
+
+
+def test_each_static_method_given_to_the_sdk_runs_its_own_body(tmp_path):
+    members = """
+    static void First(int64_t v) { AscendC::Reg::Adds(v); }
+    static void Second(int64_t v) { AscendC::Reg::Muls(v); }
+    """
+    body = "asc_vf_call<First>(p.x); asc_vf_call<Second>(p.y); block(gm);"
+    candidate = candidate_of(tmp_path, body, members=members)
+    uses = {use.path: use.expression for use in candidate.uses if use.path in ("x", "y")}
+    assert uses == {"x": "Adds(x)", "y": "Muls(y)"}
