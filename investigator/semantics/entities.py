@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from investigator.semantics import expressions, memory, names, patterns, statements, types
+from investigator.semantics import expressions, names, patterns, statics, types
 from investigator.semantics import overloads as resolution
 from investigator.semantics.scopes import (
     PRELUDE_PATH,
@@ -18,7 +18,7 @@ from investigator.semantics.scopes import (
 )
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class
-from investigator.semantics.values import Place, Term, number, unknown
+from investigator.semantics.values import Term, number
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 
@@ -49,6 +49,7 @@ def _among_several(ev: Evaluator, name: str, declared: list[Declared], memo: dic
     declaration, scope = chosen
     if isinstance(declaration, ir.Class) or getattr(declaration, "template", None) is not None:
         template = Template(chosen, declared)
+        ev.templates.append(template)
         return template if template.parameters is not None else template.instance(())
     if isinstance(declaration, ir.Enum):
         enum = ev.remember(memo, declaration, enumeration, declaration, scope)
@@ -63,7 +64,7 @@ def _plain(ev: Evaluator, name: str, declaration: ir.Alias | ir.Variable, scope:
     try:
         if isinstance(declaration, ir.Alias):
             return expressions.evaluate_static(ev, declaration.type, scope)
-        return static_variable(ev, declaration, scope)
+        return statics.variable(ev, declaration, scope)
     except IllFormedError as error:
         if error.code == "cycle" or declaration.site.path == PRELUDE_PATH:
             raise
@@ -171,19 +172,3 @@ def enumeration(ev: Evaluator, declaration: ir.Enum, scope: Scope) -> types.Enum
         enum.enumerators[name] = number(value.const, enum, name)
         following = number(value.const + 1, enum.underlying)
     return enum
-
-
-def static_variable(ev: Evaluator, declaration: ir.Variable, scope: Scope) -> Place:
-    """A variable outside any function. Only a constant one has a known value."""
-    ev.constant = True
-    if not declaration.is_constexpr:
-        ev.initialized.append(Declared(declaration, scope))
-    place = statements.variable(ev, declaration, scope)
-    if not place.const and place.cell.value.op != "function":
-        return Place(
-            place.type, memory.new_cell(ev, place.type, unknown(declaration.name, place.type), declaration.name)
-        )
-    if declaration.init is None and declaration.arguments is None and not isinstance(place.type, Class):
-        place.cell.value = unknown(declaration.name, place.type)
-    place.cell.is_fixed = True
-    return place

@@ -16,6 +16,7 @@ from investigator.semantics import (
     objects,
     overloads,
     statements,
+    statics,
     templates,
     types,
     validity,
@@ -92,7 +93,7 @@ def _constant_key(ev: Evaluator, this: Place | None, args: list[Any]) -> tuple[A
 def _evaluate_constant(
     ev: Evaluator, instance: FunctionInstance, this: Place | None, args: list[Any], site: Site
 ) -> Any:
-    result = enter(ev, instance, this, args, site)
+    result = statics.unwritten(ev, enter, instance, this, args, site)
     is_scalar = isinstance(result, Place) and not isinstance(result.type, Class | types.Array)
     return expressions.rvalue(ev, result) if is_scalar else result
 
@@ -121,7 +122,7 @@ def _summarize(ev: Evaluator, instance: FunctionInstance) -> Summary:
     if owner is not None and "static" not in instance.function.marks:
         this = Place(owner, memory.new_cell(ev, owner, unknown("this", owner)), "const" in instance.function.marks)
     frame = Frame(instance, this, None, None, 1, None, [])
-    result = _run(ev, instance, frame, expressions.symbolic_parameters(ev, instance))
+    result = statics.unwritten(ev, _run, instance, frame, expressions.symbolic_parameters(ev, instance))
     term = expressions.rvalue(ev, result)
     if isinstance(result, Place) and term.type is not result.type:
         term = Term("cast", result.type, (term,))
@@ -163,6 +164,7 @@ def _forget_writes(ev: Evaluator, instance: FunctionInstance, this: Place | None
     if not function.is_api:
         if instance.declaration.lower_body is None and "default" not in function.marks:
             ev.trouble(f"{instance.name} is declared, but not defined in this file's includes", site, "undefined")
+        statics.forget(ev, f"{instance.name} may write it", site)
         for value in (this, *args):
             if type(value) is Term and value.op == "address" and this is not None and not value.info.const:
                 windows.lose(ev, value.info.reach, f"{instance.name} may keep its address")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from functools import cache, cached_property
+from inspect import CO_VARARGS
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -101,6 +104,20 @@ class Template(Type):
                 ):
                     first.has_rival = argument.has_rival = True
         return found
+
+
+class Trait(Type):
+    """A standard trait that is built in."""
+
+    def __init__(self, name: str, compute: Callable[..., Type], like: Callable[..., Any]) -> None:
+        """`like` takes the evaluator and then the trait's arguments."""
+        super().__init__()
+        code = like.__code__
+        most = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount
+        self.defaults: tuple[Type, ...] = like.__defaults__ or ()
+        self.arity = range(code.co_argcount - 1 - len(self.defaults), most)
+        self.qualified_name, self.compute = f"std::{name}", compute
+        self.only_compares = name in VOCABULARY.comparisons
 
 
 class Function:

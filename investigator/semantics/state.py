@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import Struct, structs
 
 from investigator.findings import Site
-from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace, Scope
+from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace, Scope, Template
 from investigator.semantics.types import ALIKE, VAGUE, Basic, Class, Opaque, Type, ValueNeededError
-from investigator.semantics.values import Cell, Guard, Place, Term
+from investigator.semantics.values import Cell, Guard, Place, Snapshot, Term
 from investigator.syntax import ir
 
 MAX_DEPTH = 256  # of nested template instantiations
@@ -120,9 +120,12 @@ class Evaluator:
         self.entities: dict[ir.Node, tuple[Any, Notes]] = {}  # names found at namespace scope, with their notes
         self.closed: dict[ir.Node, Any] = {}  # what the nodes mean that name nothing local, and leave no notes
         self.open: set[ir.Node] = set()  # names of namespace scope that turned out not to be such nodes
+        self.tables: list[dict[Any, Any]] = []  # each that `remember` has written to
+        self.templates: list[Template] = []
         self.opaques: dict[Any, Opaque] = {}
         self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
         self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
+        self.statics: dict[Cell, Snapshot] = {}  # cells that outlive a walk and that one may change, as they begin
         self.temporaries: dict[Cell, tuple[int, Site]] = {}  # to destroy, by the depth of the frame that holds them
         self.open_overloads = 0  # the calls being walked once for each overload that they may reach
         self.substituting = ""  # the template whose pattern or signature is being tried, where access control counts
@@ -150,10 +153,20 @@ class Evaluator:
         self.observer, self.core = observer, core
         self.steps = self.depth = 0
         self.pointees, self.temporaries = {}, {}
+        self.reset_statics()
         self.named.update(self.notes.intersection(ALIKE))
         self.notes = set()
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
         self.constant = self.summarizing = self.unevaluated = False
+
+    def reset_statics(self) -> None:
+        for snapshot in self.statics.values():
+            snapshot.restore()
+
+    def lend(self, cell: Cell) -> None:
+        """Let the walk change a cell that may be a memoized constant's."""
+        if cell.guard is _ROOT and cell not in self.statics:
+            self.statics[cell] = Snapshot(cell)
 
     def opaque(
         self,
@@ -268,6 +281,8 @@ class Evaluator:
         self.step()
         if self.depth >= MAX_DEPTH:
             raise LimitError(f"past the template depth limit of {MAX_DEPTH}")
+        if not table:
+            self.tables.append(table)
         before = table.get(key)
         table[key] = _BUSY
         self.depth += 1

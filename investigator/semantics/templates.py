@@ -2,32 +2,15 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
-from inspect import CO_VARARGS
 from typing import Any
 
 from investigator.findings import Site
-from investigator.semantics import entities, expressions, selection, types
-from investigator.semantics.scopes import Declared, Scope, Template
+from investigator.semantics import expressions, selection, statics, types
+from investigator.semantics.scopes import Declared, Scope, Template, Trait
 from investigator.semantics.state import ComparedError, Evaluator, IllFormedError
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Constant, Expansion, Opaque, Pack, Type, Variable
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
-
-
-class Trait(Type):
-    """A standard trait that is built in."""
-
-    def __init__(self, name: str, compute: Callable[..., Type], like: Callable[..., Any]) -> None:
-        """`like` takes the evaluator and then the trait's arguments."""
-        super().__init__()
-        code = like.__code__
-        most = sys.maxsize if code.co_flags & CO_VARARGS else code.co_argcount
-        self.defaults: tuple[Type, ...] = like.__defaults__ or ()
-        self.arity = range(code.co_argcount - 1 - len(self.defaults), most)
-        self.qualified_name, self.compute = f"std::{name}", compute
-        self.only_compares = name in VOCABULARY.comparisons
 
 
 def arguments_for(ev: Evaluator, template: Any, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
@@ -104,7 +87,7 @@ def _instantiate(ev: Evaluator, template: Template, args: tuple[Type, ...], site
     chosen = selection.choose(ev, template, full, None)
     if chosen.declaration is None:
         return ev.opaque(template.qualified_name, full, VAGUE, chosen.reason, site)
-    return entities.static_variable(ev, chosen.declaration, chosen.scope)
+    return statics.variable(ev, chosen.declaration, chosen.scope)
 
 
 def key_of(parameter: ir.TemplateParameter, index: int) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from investigator.semantics import classes, comparison, conversions, lookup, selection, types, visibility
+from investigator.semantics.scopes import Trait
 from investigator.semantics.state import Evaluator, IllFormedError
-from investigator.semantics.templates import Trait
 from investigator.semantics.types import VAGUE, Basic, Class, Constant, Opaque, Type, is_view
 
 MAX_SEQUENCE = 4096

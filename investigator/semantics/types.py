@@ -137,8 +137,7 @@ def require_values(args: tuple[Type, ...]) -> None:
 class Pack(Type):
     """The arguments of a template parameter pack, or the values of a function's."""
 
-    def __init__(self, items: tuple[Any, ...]) -> None:
-        super().__init__()
+    def __init__(self, items: tuple[Any, ...]) -> None:  # no type is built from a pack
         self.items = items
 
 

@@ -32,10 +32,23 @@ class Unit:
         self._index_names()
         self.end_scope = Scope({}, None, None, root, self._position + 1)
 
+    def release(self) -> None:
+        """Cut the cycles among its entities, which are unusable from now on. The collector is several times slower."""
+        ev = self.evaluator
+        for table in ev.tables:
+            table.clear()
+        classes = [cls for template in ev.templates for cls in template.instances.values()]
+        for each in (*classes, *ev.templates, *ev.opaques.values(), *self._namespaces(), ev, self):
+            vars(each).clear()
+
+    def _namespaces(self) -> list[Namespace]:
+        found = [self.evaluator.root]
+        for namespace in found:
+            found += namespace.children.values()
+        return found
+
     def _index_names(self) -> None:
-        namespaces = [self.evaluator.root]
-        for namespace in namespaces:
-            namespaces += namespace.children.values()
+        for namespace in self._namespaces():
             for name in {*namespace.table, *namespace.children, *namespace.builtins}:
                 self.evaluator.homes.setdefault(name, []).append(namespace)
 

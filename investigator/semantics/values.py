@@ -22,7 +22,7 @@ from collections.abc import Container, Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from investigator.findings import Site
 from investigator.semantics import types
@@ -74,6 +74,21 @@ class Cell(Struct, eq=False):
     is_leaf: bool = False  # of the very Params that the kernel was given
     is_exposed: bool = False  # an element to which a reference or a pointer may be bound
     window: Window | None = None  # if it only shows other cells
+
+
+class Snapshot:
+    """A cell and its parts, as they are now."""
+
+    def __init__(self, cell: Cell) -> None:
+        self._cell, self._state = cell, structs.asdict(cell)
+        self._parts = {key: Snapshot(part) for key, part in (cell.fields or {}).items()}
+
+    def restore(self) -> None:
+        for name, value in self._state.items():
+            setattr(self._cell, name, value)
+        self._cell.fields = {key: part._cell for key, part in self._parts.items()} or None
+        for part in self._parts.values():
+            part.restore()
 
 
 class Place(Struct, eq=False):

@@ -41,6 +41,7 @@ class OpenUnit:
         self._arguments = distinct_arguments(self.launches.by_instance)
         self._entries_by_arguments = Counter(instance.args for instance in self.launches.by_instance)
         self._last: repeats.KernelCalls | None = None
+        self.contexts: list[Context] = []  # of the walks that are not yet released
         self.spent: set[types.Type] = set()  # stand-ins given up; what was worked out with them may be unsound
         self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
@@ -54,10 +55,6 @@ class OpenUnit:
     def arguments(self, instance: FunctionInstance) -> tuple[str, ...]:
         """An instance's template arguments, as text that no other instance of its entry has."""
         return self._arguments.get(instance) or tuple(map(types.show, instance.args))
-
-    @property
-    def holds_a_run(self) -> bool:
-        return self._last is not None
 
     def walked(self, instance: FunctionInstance) -> Trace:
         """Entries with the same template arguments may run the same kernel, and then share its walk."""
@@ -91,6 +88,19 @@ class OpenUnit:
             self.shared[function] = Entry(function.qualified_name, declaration.site, signature, parameters)
         entry: Entry = self.shared[function]
         return entry
+
+    def release_walks(self) -> None:
+        """Free the finished walks while they are in the processor's cache, unless the next entry may repeat one."""
+        if self._last is None:
+            self.ev.begin(SILENT)
+            while self.contexts:
+                self.contexts.pop().release()
+
+    def release(self) -> None:
+        self._last = None
+        self.release_walks()
+        self.shared.clear()
+        self.unit.release()
 
 
 def undecided_instance(ev: Evaluator, function: Function) -> FunctionInstance | None:
@@ -140,7 +150,8 @@ class Walk:
         for run in kernel_runs(ev, trace):
             assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
             of_run = {} if trace.derived is None else trace.derived.setdefault(run, {})
-            self._runs.append((assembly, Context(ev, trace, run, assembly.classes, unit.shared, of_run=of_run)))
+            unit.contexts.append(Context(ev, trace, run, assembly.classes, unit.shared, of_run=of_run))
+            self._runs.append((assembly, unit.contexts[-1]))
 
     def drafts(self, instance: FunctionInstance) -> list[Draft]:
         """For an instantiation that the walk holds for."""

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from investigator.findings import Site, SkippedEntry, Unread
 from investigator.semantics.scopes import Function, FunctionInstance
-from investigator.semantics.state import SILENT
 from investigator.survey.candidates import join_cores, merge_into
 from investigator.survey.instantiations import OpenUnit, uninstantiated_draft
 from investigator.survey.reading import note_reading
@@ -20,7 +19,7 @@ from investigator.trace.launches import is_entry
 from investigator.trace.walk import CORES
 from investigator.vocabulary import VOCABULARY
 
-_MOST_YOUNG_OBJECTS = 10_000  # more would not stay in the processor's cache
+_MOST_YOUNG_OBJECTS = 200_000
 _OUT_OF_SCOPE = "it reaches no kernel or block class"
 _DEFINITION = re.compile(r"__global__[^;{]*\{")
 _KERNEL_NAMESPACE = re.compile(r"Kernel\s*(?:::|\{)")
@@ -51,6 +50,7 @@ def investigate_unit(sources: Sources, path: str, share: tuple[int, int] = (0, 1
         result.foreign_launches += unit.foreign_launches()
         for why, site in unit.launches.limits:
             result.unread.append(Unread("limit", site.path, f"the search for launches stopped {why}", site))
+        unit.release()
     return result
 
 
@@ -77,10 +77,10 @@ def _walk_share(units: list[OpenUnit], share: tuple[int, int], result: JobResult
         ]
         for draft in drafts[0] if len(drafts) == 1 else join_cores(*drafts):
             merge_into(result.drafts, draft)
-        if gc.get_count()[0] > _MOST_YOUNG_OBJECTS and not any(unit.holds_a_run for unit in units):
-            for unit in units:
-                unit.ev.begin(SILENT)  # or it would keep the last walk alive
-            gc.collect(0)  # the walks' terms are garbage now
+        for unit in units:
+            unit.release_walks()
+        if gc.get_count()[0] > _MOST_YOUNG_OBJECTS:
+            gc.collect(0)  # the few cycles that releasing leaves
         if not any(drafts):
             function = views[0].function
             result.skipped.append(SkippedEntry(function.qualified_name, function.declaration.site, _OUT_OF_SCOPE))

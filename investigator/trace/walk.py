@@ -136,6 +136,7 @@ class Recorder(Observer):
         run.converts_params |= is_inner
         if given.cell is not run.params_cell or not self.ev.guard.dead:
             run.params, run.params_cell = given.type, given.cell
+            self.ev.lend(given.cell)
             self._tag(run, given.cell, given.type, "", None)
         return True
 

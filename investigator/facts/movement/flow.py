@@ -83,6 +83,7 @@ class Flow:
                 self.makers.append(event)
         self.mmads = [step for step in self.steps if step.kind == "mmad"]
         self._link()
+        context.links += [step.after for step in self.steps]
         self.is_whole = not self.lost and len(self.cores) == len(CORES) and not self._is_cut_short()
 
     def _is_cut_short(self) -> bool:
