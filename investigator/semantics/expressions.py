@@ -52,7 +52,7 @@ def evaluate_static(
     known = ev.frame.known
     entry = None if known is None else known.get(id(node))
     if entry is None:
-        value, notes = ev.apart(how or HANDLERS[type(node)], node, scope, True, ev.frame)
+        value, notes = ev.apart(how or HANDLERS[type(node)], (node, scope), ev.frame)
         entry = (value, notes, node)
         if how is None and not notes and isinstance(value, Type) and is_closed(ev, node):
             ev.closed[node] = value
@@ -155,45 +155,55 @@ def as_place(ev: Evaluator, value: Any) -> Place:
 # Lists, and the packs in them
 
 
-def _packs(ev: Evaluator, pattern: ir.Node, scope: Scope) -> dict[str, Pack]:
-    found = {}
-    for name in ir.unqualified_names(pattern, into_expansions=False):
+def _add_packs(packs: dict[str, tuple[Any, ...]], pattern: ir.Node, scope: Scope) -> None:
+    for name in ir.unqualified_names(pattern, False):
         inner: Scope | None = scope
         while inner is not None and name not in inner.names:
             inner = inner.parent
-        if inner is not None and isinstance(inner.names[name], Pack):
-            found[name] = inner.names[name]
-    return found
+        if inner is not None and type(named := inner.names[name]) is Pack:
+            packs[name] = named.items
 
 
-def each_of_pack(ev: Evaluator, patterns: list[ir.Node], scope: Scope) -> list[Scope]:
-    """A scope for each element of the packs that the patterns name."""
-    packs = {name: pack for pattern in patterns for name, pack in _packs(ev, pattern, scope).items()}
-    rows = zip(*(pack.items for pack in packs.values()), strict=False)
-    return [Scope(dict(zip(packs, row, strict=True)), scope) for row in rows]
+def each_of_pack(patterns: list[ir.Node], scope: Scope) -> list[tuple[Scope, bool]] | None:
+    """A scope for each element of the packs that the patterns name, and whether it is itself an expansion.
+
+    None if they name no pack.
+    """
+    packs: dict[str, tuple[Any, ...]] = {}
+    for pattern in patterns:
+        _add_packs(packs, pattern, scope)
+    if len(packs) > 1 and len(set(map(len, packs.values()))) > 1:
+        raise IllFormedError("packs of different lengths are expanded together")
+    found = []
+    for row in zip(*packs.values(), strict=True):
+        is_open = Expansion in map(type, row)
+        items = [item.pattern if type(item) is Expansion else item for item in row] if is_open else row
+        found.append((Scope(dict(zip(packs, items, strict=True)), scope), is_open))
+    return found if packs else None
 
 
 def expand(ev: Evaluator, pattern: ir.Node, scope: Scope) -> list[Any] | None:
     """`pattern...`, or None if it names no pack."""
-    packs = _packs(ev, pattern, scope)
-    lengths = {len(pack.items) for pack in packs.values()}
-    if len(lengths) > 1:
-        raise IllFormedError("packs of different lengths are expanded together")
-    frame, ev.frame = ev.frame, ev.frame.forgetful()
+    rows = each_of_pack([pattern], scope)
+    if rows is None:
+        return None
+    results = []
+    for inner, is_open in rows:
+        result = afresh(ev, HANDLERS[type(pattern)], pattern, inner)
+        results.append(types.expansion(as_argument(ev, result)) if is_open else result)
+    return results
+
+
+def afresh(ev: Evaluator, compute: Callable[..., Any], *arguments: Any) -> Any:
+    """`compute(ev, *arguments)`, for nodes that mean different things from one evaluation in this frame to the next."""
+    frame = ev.frame
+    if frame.known is None:
+        return compute(ev, *arguments)
+    ev.frame = structs.replace(frame, known=None)
     try:
-        results = [_expanded(ev, pattern, scope, packs, index) for index in range(max(lengths, default=0))]
+        return compute(ev, *arguments)
     finally:
         ev.frame = frame
-    return results if packs else None
-
-
-def _expanded(ev: Evaluator, pattern: ir.Node, scope: Scope, packs: dict[str, Pack], index: int) -> Any:
-    items = {name: pack.items[index] for name, pack in packs.items()}
-    result = evaluate(
-        ev, pattern, Scope({n: i.pattern if isinstance(i, Expansion) else i for n, i in items.items()}, scope)
-    )
-    is_open = any(isinstance(item, Expansion) for item in items.values())
-    return types.expansion(as_argument(ev, result)) if is_open else result
 
 
 def arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> list[Any]:
@@ -436,10 +446,12 @@ def _this(ev: Evaluator, node: ir.This, scope: Scope) -> Term:
 
 def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
     if node.kind == "sizeof...":
-        pack = next(iter(_packs(ev, node.operand, scope).values()), None)
-        if pack is not None and not any(isinstance(item, Expansion) for item in pack.items):
-            return number(len(pack.items), types.SIZE)
-        return ev.opaque("sizeof...({})", pack.items[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
+        packs: dict[str, tuple[Any, ...]] = {}
+        _add_packs(packs, node.operand, scope)
+        pack = next(iter(packs.values()), None)
+        if pack is not None and Expansion not in map(type, pack):
+            return number(len(pack), types.SIZE)
+        return ev.opaque("sizeof...({})", pack[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
     if type(node.operand) is ir.Literal and isinstance(text := node.operand.value, str):
         return (
             number(len(text.encode()) + 1, types.SIZE) if "\\" not in text else unknown("sizeof a string", types.SIZE)

@@ -228,11 +228,8 @@ def _default(ev: Evaluator, instance: FunctionInstance, index: int) -> Any:
     if declared is None:
         return unknown("a missing argument")
     names = templates.positional(declared.declaration.template or [], instance.args)
-    frame, ev.frame = ev.frame, ev.frame.forgetful()
-    try:
-        return expressions.evaluate(ev, declared.declaration.parameters[index].default, Scope(names, declared.scope))
-    finally:
-        ev.frame = frame
+    default = declared.declaration.parameters[index].default
+    return expressions.afresh(ev, expressions.evaluate, default, Scope(names, declared.scope))
 
 
 def _run(ev: Evaluator, instance: FunctionInstance, frame: Frame, scope: Scope) -> Any:

@@ -376,10 +376,17 @@ def _given(ev: Evaluator, cls: Class, initializers: list[tuple[ir.Name, ir.Node]
         elif type(node) is not ir.Expand:
             given[types.bare(expressions.evaluate_type(ev, name, scope))] = Declared(node, scope)
         else:
-            scopes = expressions.each_of_pack(ev, [name, node.pattern], scope)
-            for base, inner in zip(expressions.expand(ev, name, scope) or (), scopes, strict=False):
+            for inner, _ in expressions.each_of_pack([name, node.pattern], scope) or ():
+                base = expressions.afresh(ev, expressions.evaluate, name, inner)
                 given[types.bare(base)] = Declared(node.pattern, inner)
     return given
+
+
+def _written(ev: Evaluator, initializer: ir.Braces | ir.Call, scope: Scope) -> tuple[list[Any], Braced | None]:
+    if isinstance(initializer, ir.Call):
+        return expressions.arguments(ev, initializer.args, scope), None
+    braces = expressions.braced(ev, initializer, scope)
+    return braces.items, braces
 
 
 def initialize_members(
@@ -392,12 +399,8 @@ def initialize_members(
         args, braces, where = None, None, site
         if part in given:
             written, inner = given[part]
-            frame, ev.frame = ev.frame, ev.frame if inner is scope else ev.frame.forgetful()
-            try:
-                braces = expressions.braced(ev, written, inner) if isinstance(written, ir.Braces) else None
-                args, where = braces.items if braces else expressions.arguments(ev, written.args, inner), written.site
-            finally:
-                ev.frame = frame
+            is_own, where = inner is scope, written.site
+            args, braces = _written(ev, written, inner) if is_own else expressions.afresh(ev, _written, written, inner)
         if isinstance(part, Class):
             source = copying.copied(ev, part, args[0], where, False) if args and len(args) == 1 else None
             if source is not None or (part.template.is_api and not ev.constant) or not is_modelled(ev, part):

@@ -359,12 +359,8 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
 
 def _short_circuit_fold(ev: Evaluator, op: str, pattern: ir.Node, scope: Scope, site: Site) -> Term:
     result = number(int(op == "&&"), types.BOOL)
-    frame, ev.frame = ev.frame, ev.frame.forgetful()
-    try:
-        for inner in expressions.each_of_pack(ev, [pattern], scope):
-            result = _logical(ev, op, result, pattern, inner, site)
-    finally:
-        ev.frame = frame
+    for inner, _ in expressions.each_of_pack([pattern], scope) or ():
+        result = expressions.afresh(ev, _logical, op, result, pattern, inner, site)
     return result
 
 

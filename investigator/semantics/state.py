@@ -6,7 +6,7 @@ from collections.abc import Callable, Set
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from investigator.findings import Site
 from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace, Scope, Template
@@ -67,10 +67,6 @@ class Frame(Struct, eq=False):
     result_type: Any = None  # a Type, or the IR of a placeholder
     returns: list[tuple[Guard, Any]] = []
     known: dict[int, Any] | None = None  # the types and constants that earlier calls of this instance worked out
-
-    def forgetful(self) -> Frame:
-        """This frame, for code whose nodes mean different things from one evaluation to the next."""
-        return self if self.known is None else structs.replace(self, known=None)
 
 
 class Observer:
@@ -231,22 +227,20 @@ class Evaluator:
     def is_computing(table: dict[Any, Any], key: Any) -> bool:
         return table.get(key) is _BUSY
 
-    def apart(
-        self, compute: Callable[..., Any], first: Any, second: Any, is_constant: bool, frame: Frame
-    ) -> tuple[Any, Notes]:
-        """`compute(self, first, second)` and its notes, unobserved and under no condition."""
+    def apart(self, compute: Callable[..., Any], arguments: tuple[Any, ...], frame: Frame) -> tuple[Any, Notes]:
+        """`compute(self, *arguments)` and its notes, unobserved and under no condition."""
         outer, observer, guard, loop, caller = self.notes, self.observer, self.guard, self.loop, self.frame
         constant, summarizing, unevaluated, options = self.constant, self.summarizing, self.unevaluated, self.options
         notes: set[Any] = set()
         self.notes, self.options = notes, _NO_OPTIONS
         self.observer, self.guard, self.loop = SILENT, _ROOT, None
-        self.frame, self.constant = frame, is_constant
+        self.frame, self.constant = frame, True
         self.summarizing = self.unevaluated = False
         try:
             try:
-                value = compute(self, first, second)
+                value = compute(self, *arguments)
             except ComparedError as error:
-                value = self._for_each_option(error.args[0], partial(compute, self, first, second), frame)
+                value = self._for_each_option(error.args[0], partial(compute, self, *arguments), frame)
             return value, notes or NO_NOTES
         except IllFormedError as error:
             error.notes = notes
@@ -287,7 +281,7 @@ class Evaluator:
         table[key] = _BUSY
         self.depth += 1
         try:
-            value, notes = self.apart(_call, compute, arguments, True, _NO_FRAME)
+            value, notes = self.apart(compute, arguments, _NO_FRAME)
         except IllFormedError as error:
             value, notes = IllFormedError(error.reason, error.site, error.code), error.notes
         finally:
@@ -306,10 +300,6 @@ class Evaluator:
 _NO_OPTIONS: dict[Type, Type] = {}
 _NO_FRAME = Frame(None, None, None, None)
 _ROOT = Guard(None, None, None, "root")
-
-
-def _call(ev: Evaluator, compute: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    return compute(ev, *arguments)
 
 
 def _essence(value: Any) -> Any:

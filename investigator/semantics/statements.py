@@ -395,24 +395,26 @@ def _range_loop(ev: Evaluator, node: ir.RangeLoop, scope: Scope) -> Flow:
 
 
 def _switch(ev: Evaluator, node: ir.Switch, scope: Scope) -> Flow:
-    subject = _tested(ev, node.subject, scope, node.site)
+    labelled = [index for index, (label, _) in enumerate(node.cases) if label is not None]
+    return _choose_case(ev, node, _tested(ev, node.subject, scope, node.site), labelled, scope)
 
-    def run_from(start: int) -> Flow:
-        following = [statement for _, statements in node.cases[start:] for statement in statements]
-        end = next((i + 1 for i, s in enumerate(following) if isinstance(s, ir.Jump)), len(following))
-        return jumps.land(ev, ev.guard, ("break",), run_block(ev, following[:end], scope.block()), node.site)
 
-    def choose(labelled: list[int]) -> Flow:
-        if not labelled:
-            return next((run_from(i) for i, (label, _) in enumerate(node.cases) if label is None), None)
-        label = expressions.evaluate_constant(ev, node.cases[labelled[0]][0], scope)  # type: ignore[arg-type]
-        condition = expressions.rvalue(ev, operators.binary(ev, "==", subject, label, node.site))
-        if condition.const is not None and ev.constant:
-            return run_from(labelled[0]) if condition.const else choose(labelled[1:])
-        arms = partial(run_from, labelled[0]), partial(choose, labelled[1:])
-        return jumps.branch(ev, condition, lambda _ev, arm, _scope: arm(), *arms, scope, node.site, False)
+def _choose_case(ev: Evaluator, node: ir.Switch, subject: Term, labelled: list[int], scope: Scope) -> Flow:
+    if not labelled:
+        return next((_run_from(ev, node, i, scope) for i, (label, _) in enumerate(node.cases) if label is None), None)
+    label = expressions.evaluate_constant(ev, node.cases[labelled[0]][0], scope)  # type: ignore[arg-type]
+    condition = expressions.rvalue(ev, operators.binary(ev, "==", subject, label, node.site))
+    taken = partial(_run_from, ev, node, labelled[0], scope)
+    passed = partial(_choose_case, ev, node, subject, labelled[1:], scope)
+    if condition.const is not None and ev.constant:
+        return taken() if condition.const else passed()
+    return jumps.branch(ev, condition, lambda _ev, arm, _scope: arm(), taken, passed, scope, node.site, False)
 
-    return choose([index for index, (label, _) in enumerate(node.cases) if label is not None])
+
+def _run_from(ev: Evaluator, node: ir.Switch, start: int, scope: Scope) -> Flow:
+    following = [statement for _, statements in node.cases[start:] for statement in statements]
+    end = next((i + 1 for i, s in enumerate(following) if isinstance(s, ir.Jump)), len(following))
+    return jumps.land(ev, ev.guard, ("break",), run_block(ev, following[:end], scope.block()), node.site)
 
 
 def _jump(ev: Evaluator, node: ir.Jump, scope: Scope) -> Flow:

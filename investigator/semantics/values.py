@@ -121,7 +121,7 @@ class Carried(Struct, eq=False):
     cell: Cell
     loop: Guard
     since: Guard | None
-    changes: tuple[Term, ...] | None = None  # worked out after the walk
+    is_steady: bool = False  # found after the walk: no loop changes it
 
 
 class Summary(NamedTuple):

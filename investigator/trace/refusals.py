@@ -7,17 +7,7 @@ check is sure to return, the launch is never reached.
 from investigator.findings import Site
 from investigator.semantics.values import Term, enclosing
 from investigator.trace.launches import Launch
-from investigator.trace.terms import plain, source_name, value_of
-
-Key = tuple[object, ...]
-
-
-def _key(term: Term) -> Key:
-    """Equal for two reads of the same unchanged value."""
-    term = plain(term)
-    if term.op == "field":
-        return (*_key(term.args[0]), term.info)
-    return (source_name(term) or term,)
+from investigator.trace.terms import Key, key_of, plain, value_of
 
 
 def _literal(term: Term) -> object:
@@ -40,9 +30,9 @@ class _Assumptions:
                 self.assume(side, holds)
         elif term.op in ("==", "!=") and _literal(term.args[1]) is not None:
             if holds == (term.op == "=="):
-                self.equal[_key(term.args[0])] = _literal(term.args[1])
+                self.equal[key_of(term.args[0])] = _literal(term.args[1])
             else:
-                self.unequal.add((_key(term.args[0]), _literal(term.args[1])))
+                self.unequal.add((key_of(term.args[0]), _literal(term.args[1])))
 
     def value(self, term: Term) -> float | None:
         if term not in self.memo:
@@ -51,7 +41,7 @@ class _Assumptions:
 
     def _value(self, term: Term) -> float | None:
         if term.op in ("==", "!=") and _literal(term.args[1]) is not None:
-            key, literal = _key(term.args[0]), _literal(term.args[1])
+            key, literal = key_of(term.args[0]), _literal(term.args[1])
             if key in self.equal or (key, literal) in self.unequal:
                 return int((self.equal.get(key) == literal) == (term.op == "=="))
         return value_of(term, self.value)

@@ -13,25 +13,25 @@ _WRAPPERS, _INDIRECT = frozenset(("cast", "carried")), frozenset(("carried", "ad
 _MAY_BE_SOURCES = _WRAPPERS | {"argument", "field", "load"}
 _CALCULABLE = frozenset((*PRECEDENCE, "cast", "!", "~", "neg"))
 _NOTHING: frozenset[str] = frozenset()
+Key = tuple[object, ...]
 
 
 def changes(term: Term) -> tuple[Term, ...]:
     """What the loops around a `carried` read write to its variable; nothing if it stays as it was."""
     carried: Carried = term.info
-    if carried.changes is None:
-        found: tuple[Term, ...] = ()
-        loop: Guard | None = carried.loop
-        while loop is not None and loop is not carried.since:
-            if loop.pending and carried.cell in loop.pending:
-                found += (loop.pending[carried.cell],)
-            loop = loop.outer_loop
-        carried.changes = found
-    return carried.changes
+    found: tuple[Term, ...] = ()
+    loop = None if carried.is_steady else carried.loop
+    while loop is not None and loop is not carried.since:
+        if loop.pending and carried.cell in loop.pending:
+            found += (loop.pending[carried.cell],)
+        loop = loop.outer_loop
+    carried.is_steady = not found
+    return found
 
 
 def plain(term: Term) -> Term:
     """Without casts, and without the wrapping of a variable that no loop changes."""
-    while term.op in _WRAPPERS and (term.op == "cast" or not changes(term)):
+    while term.op in _WRAPPERS and (term.op == "cast" or term.info.is_steady or not changes(term)):
         term = term.args[0]
     return term
 
@@ -85,6 +85,12 @@ def _pointee_name(load: Term) -> str | None:
     while name is None and pointer.op in _WRAPPERS:
         pointer, name = pointer.args[0], pointer.info if pointer.op == "cast" else None
     return root and (name or root)
+
+
+def key_of(term: Term) -> Key:
+    """Equal for two reads of the same unchanged value."""
+    term = plain(term)
+    return (*key_of(term.args[0]), term.info) if term.op == "field" else (source_name(term) or term,)
 
 
 class Terms:
@@ -334,15 +340,22 @@ def value_of(term: Term, known: Callable[[Term], float | None]) -> float | None:
     return result if wrapped is None else wrapped
 
 
+class Valuation:
+    """The values of terms, when `value` gives those of the terms that `is_given` accepts."""
+
+    def __init__(self, is_given: Callable[[Term], bool], value: Callable[[Term], float | None]) -> None:
+        self._is_given, self._value = is_given, value
+        self._memo: dict[Term, float | None] = {}
+
+    def of(self, term: Term) -> float | None:
+        if term not in self._memo:
+            self._memo[term] = self._value(term) if self._is_given(term) else value_of(term, self.of)
+        return self._memo[term]
+
+
 def apply_helper(call: Term, values: Mapping[int, float]) -> float | None:
     """The result of a summarized arithmetic helper, or of `min` or `max`, for these arguments."""
     if call.info.summary is None:
         return (min if call.info.name == "min" else max)(values.values())
-    memo: dict[Term, float | None] = {}
-
-    def known(term: Term) -> float | None:
-        if term not in memo:
-            memo[term] = values.get(term.info) if term.op == "parameter" else value_of(term, known)
-        return memo[term]
-
-    return known(call.info.summary.result)
+    valuation = Valuation(lambda term: term.op == "parameter", lambda term: values.get(term.info))
+    return valuation.of(call.info.summary.result)

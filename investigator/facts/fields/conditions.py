@@ -9,7 +9,7 @@ from investigator.facts.fields.wording import Renamed
 from investigator.semantics.state import Frame
 from investigator.semantics.values import Guard, Term
 from investigator.syntax.operators import PRECEDENCE
-from investigator.trace.terms import subterms, value_of
+from investigator.trace.terms import Valuation, subterms
 
 REACHED = "this line is reached"
 
@@ -64,10 +64,7 @@ class Conditions:
 
     def excludes_zero(self, condition: Condition, path: str) -> bool:
         """Whether the line cannot run while this leaf is 0."""
-
-        def known(term: Term) -> float | None:
-            return (0 if term.info == path else None) if term.op == "leaf" else value_of(term, known)
-
+        known = Valuation(lambda term: term.op == "leaf", lambda leaf: 0 if leaf.info == path else None).of
         return any(path in self.terms.leaves(test) and known(test) == 0 for test in condition.tests)
 
     def over_shape(self, predicate: Term, condition: Condition) -> str:

@@ -15,17 +15,10 @@ from investigator.semantics import types
 from investigator.semantics.values import Term, enclosing
 from investigator.syntax.operators import COMPARISONS, PRECEDENCE
 from investigator.trace.launches import Launch
-from investigator.trace.terms import label_of, plain, source_name, subterms, value_of
+from investigator.trace.terms import Key, Valuation, key_of, label_of, plain, source_name, subterms
 
-Key = tuple[object, ...]
 _ON_ONE_WAY = "the host takes the launch that this check guards"
 _LARGEST_CHECK = 40  # terms
-
-
-def key_of(term: Term) -> Key:
-    """Equal for two reads of the same unchanged host value."""
-    term = plain(term)
-    return (*key_of(term.args[0]), term.info) if term.op == "field" else (term,)
 
 
 class Binding:
@@ -91,14 +84,10 @@ def derive(context: Context, passing: Passing, shape: dict[str, str]) -> Iterato
 def _constants(passing: Passing, binding: Binding) -> Iterator[Constant]:
     fixed = {name: value for name, value in binding.values.items() if value.const is not None}
     site = next(filter(in_checkout, binding.launch.sites), None)
-    memo: dict[Term, float | None] = {}
-
-    def known(term: Term) -> float | None:
-        if term not in memo:
-            name = source_name(term) if term.op in ("argument", "field") else None
-            memo[term] = fixed[name].const if name in fixed else value_of(term, known)
-        return memo[term]
-
+    known = Valuation(
+        lambda term: term.op in ("argument", "field") and source_name(term) in fixed,
+        lambda term: fixed[source_name(term) or ""].const,
+    ).of
     paths = {path for name in fixed for path in passing.lands_in.get(name, ())}
     for leaf in passing.leaves:
         if leaf.path in paths and (value := known(leaf.value)) is not None:
