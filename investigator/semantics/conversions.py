@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from investigator.semantics import classes, comparison, expressions, overloads, selection, types
 from investigator.semantics.scopes import Callee, Overloads
 from investigator.semantics.state import Evaluator, IllFormedError
@@ -25,7 +27,7 @@ class Argument(NamedTuple):
     items: tuple[Argument, ...] | None = None  # of a braced list
 
 
-class Rank(NamedTuple):
+class Rank(Struct, frozen=True, gc=False):
     level: int
     distance: float = 0  # to a base class, or for added qualifiers
     binding: int | None = None  # among references, lower binds better
@@ -33,6 +35,7 @@ class Rank(NamedTuple):
 
 
 _UNCERTAIN = Rank(CONVERSION, is_uncertain=True)
+BY_ELLIPSIS = Rank(ELLIPSIS)
 
 
 def describe(value: Any) -> Argument:
@@ -53,7 +56,7 @@ def traits_of(value: Any) -> tuple[Any, ...]:
 
 def rank(ev: Evaluator, argument: Argument, parameter: Type, allows_user: bool = True) -> Rank | None:
     """None if there is no conversion."""
-    target, const, _ = types.split(parameter)
+    target, const, _ = parameter.split
     found = _by_value(ev, argument, target, allows_user)
     if found is None or not isinstance(parameter, types.Reference) or found.is_uncertain:
         return found
@@ -64,10 +67,10 @@ def rank(ev: Evaluator, argument: Argument, parameter: Type, allows_user: bool =
         return None
     is_lvalue = argument.is_lvalue and binds_directly
     if parameter.rvalue:
-        return None if is_lvalue else found._replace(binding=int(const))
+        return None if is_lvalue else Rank(found.level, found.distance, int(const))
     if not const and not is_lvalue:
         return None
-    return found._replace(binding=2 + int(const))
+    return Rank(found.level, found.distance, 2 + const)
 
 
 def _by_value(ev: Evaluator, argument: Argument, target: Type, allows_user: bool) -> Rank | None:

@@ -96,7 +96,8 @@ def evaluate_scalar(ev: Evaluator, node: ir.Node, scope: Scope) -> Term:
     return objects.to_scalar(ev, value, site_of(node, NOWHERE))
 
 
-_TYPE_KINDS = frozenset(Type.__subclasses__()) - {Constant, Pack}
+_ARGUMENT_KINDS = frozenset(Type.__subclasses__())
+_TYPE_KINDS = _ARGUMENT_KINDS - {Constant, Pack}
 _DECORATED = frozenset((ir.Qualified, ir.Reference, ir.Pointer))
 NOWHERE = Site("", 0)
 
@@ -223,10 +224,9 @@ def template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tup
 
 def _template_arguments(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
     values = arguments(ev, nodes, scope)
-    for index, value in enumerate(values):
-        if not isinstance(value, Type):
-            values[index] = as_argument(ev, value)
-    return tuple(values)
+    if _ARGUMENT_KINDS.issuperset(map(type, values)):
+        return tuple(values)
+    return tuple([as_argument(ev, value) for value in values])
 
 
 def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
@@ -315,12 +315,13 @@ def symbolic_parameters(ev: Evaluator, instance: FunctionInstance) -> Scope:
 
 
 def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term:
-    if node.value is None:
+    value = node.value
+    if value is None:
         return Term("null", types.NULLPTR, (), None, 0)
-    if isinstance(node.value, str):
-        return Term("string", STRING, (), node.value)
+    if isinstance(value, str):
+        return Term("string", STRING, (), value)
     of = types.SCALARS[node.type]
-    return Term("const", of, (), None, types.wrap(node.value, of) if node.type == "float" else node.value)
+    return Term("const", of, (), None, types.wrap(value, of) if node.type == "float" else value)
 
 
 def _builtin(ev: Evaluator, node: ir.Builtin, scope: Scope) -> Type:

@@ -10,7 +10,7 @@ from typing import Any
 
 from investigator.findings import Site
 from investigator.semantics import classes, entities
-from investigator.semantics.scopes import PRELUDE_PATH, Function, Namespace, Overloads, Scope
+from investigator.semantics.scopes import PRELUDE_PATH, TYPE_OR_NAMESPACE, Function, Namespace, Overloads, Scope
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import ALIKE, DEPENDENT, VAGUE, Class, Opaque, Type, Variable, bare, is_view, parts_of
 from investigator.syntax import ir
@@ -25,7 +25,7 @@ def in_enclosing_scopes(ev: Evaluator, node: ir.Name, scope: Scope, types_only: 
         found = scope.names.get(node.name)
         if found is None and scope.owner is not None:
             found = classes.member(ev, scope.owner, node.name, False)
-        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
+        if found is not None and (not types_only or isinstance(found, TYPE_OR_NAMESPACE)):
             return found
         scope = scope.parent
     return None
@@ -45,14 +45,14 @@ def in_namespaces(ev: Evaluator, node: ir.Name, scope: Scope, types_only: bool) 
     home, position = scope.namespace, scope.position
     if len(homes) == 1 and homes[0] in home.chain:  # no rival, so directives do not matter
         found = _own(ev, homes[0], name, position)
-        return found if not types_only or isinstance(found, Type | Namespace) else None
+        return found if not types_only or isinstance(found, TYPE_OR_NAMESPACE) else None
     nominated: list[tuple[Namespace, Namespace]] = []  # each with the level at which its names appear
     for level in home.chain:
         for target in _nominated(level, position, directives if level is home else []):
             nominated.append((target, next(outer for outer in level.chain if outer in target.chain)))
         candidates = [level, *(target for target, at in nominated if at is level)]
         found = _merge(ev, name, candidates, position)
-        if found is not None and (not types_only or isinstance(found, Type | Namespace)):
+        if found is not None and (not types_only or isinstance(found, TYPE_OR_NAMESPACE)):
             return found
     return None
 

@@ -19,7 +19,7 @@ from investigator.semantics import (
     types,
     visibility,
 )
-from investigator.semantics.scopes import Callee, FieldInfo, Namespace, Overloads, Scope
+from investigator.semantics.scopes import TYPE_OR_NAMESPACE, Callee, FieldInfo, Namespace, Overloads, Scope
 from investigator.semantics.state import CORE, HANDLERS, Evaluator, IllFormedError
 from investigator.semantics.types import (
     DEPENDENT,
@@ -56,7 +56,7 @@ def entity_named(ev: Evaluator, node: ir.Name, scope: Scope, is_qualifier: bool 
         ev.external_names.add(found.name)
     if is_closed and CORE not in own:
         ev.entities[node] = found, own
-        if not own and node.args is None and isinstance(found, (Type, Namespace)):
+        if not own and node.args is None and isinstance(found, TYPE_OR_NAMESPACE):
             ev.closed[node] = found
     return found
 
@@ -77,16 +77,14 @@ def _is_declared(ev: Evaluator, node: ir.Name, scope: Scope) -> bool:
 
 
 def _qualifier(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
-    if isinstance(node, ir.GlobalScope):
-        return ev.root
-    if not isinstance(node, ir.Name):
-        return expressions.evaluate_type(ev, node, scope)
+    if type(node) is not ir.Name:
+        return ev.root if type(node) is ir.GlobalScope else expressions.evaluate_type(ev, node, scope)
     found = entity_named(ev, node, scope, True)
     if node.args is not None:
         if type(found) is Opaque and node.scope is None and _is_declared(ev, node, scope):
             raise IllFormedError(f"the comparison with {node.name} was not read correctly", node.site, "unparsed")
         found = templates.apply(ev, found, templates.arguments_for(ev, found, node.args, scope), node.site)
-    if not isinstance(found, Type | Namespace):
+    if not isinstance(found, TYPE_OR_NAMESPACE):
         raise IllFormedError(f"{spell(node)} is not a class or namespace", node.site)
     return found
 

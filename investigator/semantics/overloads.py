@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from investigator.semantics import classes, comparison, conversions, expressions, patterns, templates, types
 from investigator.semantics.scopes import Declared, Function, FunctionInstance, Scope
 from investigator.semantics.state import Evaluator, IllFormedError
@@ -17,7 +19,7 @@ from investigator.syntax import ir
 Arguments = tuple["conversions.Argument", ...]
 
 
-class Viable(NamedTuple):
+class Viable(Struct, eq=False):
     instance: FunctionInstance
     ranks: list[conversions.Rank]
     is_uncertain: bool
@@ -45,10 +47,10 @@ def viable(
     object_is_const: bool | None,
     allows_user: bool = True,
 ) -> list[Viable]:
-    found = []
+    found, count = [], len(arguments)
     for function in functions:
-        is_method = function.owner is not None and "static" not in function.marks and object_is_const is not None
-        if not _takes(function, len(arguments)) or (is_method and object_is_const and "const" not in function.marks):
+        is_method = object_is_const is not None and function.owner is not None and "static" not in function.marks
+        if not _takes(function, count) or (is_method and object_is_const and "const" not in function.marks):
             continue
         outer, ev.substituting = ev.substituting, function.declaration.name if function.declaration.template else ""
         try:
@@ -60,22 +62,31 @@ def viable(
         finally:
             ev.substituting = outer
         wanted = instance.wanted
-        if instance.packs and len(arguments) < instance.packs[-1][1].stop and not types.flags_of(wanted) & DEPENDENT:
+        if instance.packs and count < instance.packs[-1][1].stop and not types.flags_of(wanted) & DEPENDENT:
             continue  # the class's own pack gives more parameters
-        ranks = [
-            conversions.rank(ev, argument, of, allows_user) for argument, of in zip(arguments, wanted, strict=False)
-        ]
-        if None in ranks or (len(arguments) > len(wanted) and not function.declaration.is_variadic):
+        if count > len(wanted) and not function.declaration.is_variadic:
             continue
-        known = [rank for rank in ranks if rank is not None]
-        known += [conversions.Rank(conversions.ELLIPSIS)] * (len(arguments) - len(known))
-        known.append(conversions.Rank(conversions.EXACT, 0, int("const" in function.marks) if is_method else None))
-        found.append(Viable(instance, known, not is_sure or any(rank.is_uncertain for rank in known)))
+        ranks, is_uncertain = [], not is_sure
+        for index, argument in enumerate(arguments):
+            rank = (
+                conversions.rank(ev, argument, wanted[index], allows_user)
+                if index < len(wanted)
+                else conversions.BY_ELLIPSIS
+            )
+            if rank is None:
+                break
+            ranks.append(rank)
+            is_uncertain |= rank.is_uncertain
+        else:
+            ranks.append(conversions.Rank(conversions.EXACT, 0, int("const" in function.marks) if is_method else None))
+            found.append(Viable(instance, ranks, is_uncertain))
     return found
 
 
 def _takes(function: Function, count: int) -> bool:
     parameters = function.declaration.parameters
+    if count == len(parameters):
+        return True
     if count > len(parameters):
         return function.declaration.is_variadic or any(p.is_pack for p in parameters)
     return all(parameters[i].is_pack or default_argument(function, i) for i in range(count, len(parameters)))
@@ -108,61 +119,73 @@ def deduce(
     ev: Evaluator, function: Function, explicit: tuple[Type, ...] | None, arguments: Arguments | None
 ) -> tuple[FunctionInstance, bool]:
     """The instance that these arguments call, and whether deduction surely succeeds."""
-    declaration = function.declaration
-    head = declaration.template
+    head = function.declaration.template
     if not head:
         if explicit is not None:
             raise IllFormedError("not a template")
         return instantiate(ev, function, {}), True
     variables, wanted = ev.remember(function.memo, "signature", _signature, function)
     given: patterns.Deduced = {}
-    rest = list(explicit or ())
-    for variable, parameter in zip(variables, head, strict=True):
-        if rest:
-            given[variable], rest = (Pack(tuple(rest)), []) if parameter.is_pack else (rest[0], rest[1:])
-    if rest:
-        raise IllFormedError("too many template arguments")
-    deduced = {variable: value for variable, value in given.items() if not isinstance(value, Pack)}
-    verdict: bool | None = True
-    for index, pattern in enumerate(wanted if arguments is not None else ()):
-        assert arguments is not None
-        extends = isinstance(pattern, Expansion) and any(
-            isinstance(p, Pack) and len(p.items) < len(arguments) - index for p in given.values()
-        )
-        if not pattern.flags & DEPENDENT or (
-            given and not extends and all(v in given for v in patterns.variables_in(pattern))
-        ):
-            continue
-        if isinstance(pattern, Expansion):
-            answer = patterns.unify_pack(ev, pattern.pattern, list(arguments[index:]), deduced, _deduce_one)
-        else:
-            answer = _deduce_one(ev, pattern, arguments[index], deduced) if index < len(arguments) else True
-        if answer is False:
-            raise IllFormedError("deduction fails")
-        verdict = verdict and answer
-    bound: dict[str, Any] = {}
-    scope = Scope(bound, function.scope)
-    for index, (variable, parameter) in enumerate(zip(variables, head, strict=True)):
-        value = given.get(variable) or deduced.get(variable)
-        if parameter.is_pack:
-            items = value.items if isinstance(value, Pack) else () if value is None else (value,)
-            items += getattr(deduced.get(variable), "items", ())[len(items) :]  # deduction extends an explicit pack
-            bound[variable.name] = Pack(
-                tuple(templates.fit(ev, parameter, item, scope, declaration.site) for item in items)
-            )
-            continue
-        if value is None:
-            value = templates.default(ev, function.declarations, index, list(bound.values()))
-            if value is None:
-                raise IllFormedError(f"{parameter.name} cannot be deduced")
-            verdict = verdict and not (value.is_vague and not parameter.name)
-        if parameter.type is not None and not parameter.name:
-            verdict = verdict and not expressions.evaluate_type(ev, parameter.type, scope).is_vague
-        bound[variable.name] = templates.fit(ev, parameter, value, scope, declaration.site)
+    deduced: patterns.Deduced = {}
+    for index, argument in enumerate(explicit or ()):
+        if index == len(head):
+            raise IllFormedError("too many template arguments")
+        if head[index].is_pack:
+            given[variables[index]] = Pack((explicit or ())[index:])
+            break
+        given[variables[index]] = deduced[variables[index]] = argument
+    is_deduced = arguments is None or _deduce_from(ev, wanted, arguments, given, deduced)
+    bound, is_bound = _complete(ev, function, variables, given, deduced)
     instance = instantiate(ev, function, bound)
     result = declared_result(ev, instance)
-    is_open = isinstance(result, types.Opaque) and result.name == "std::enable_if_t"
-    return instance, bool(verdict) and not is_open
+    is_open = type(result) is types.Opaque and result.name == "std::enable_if_t"
+    return instance, is_deduced and is_bound and not is_open
+
+
+def _deduce_from(
+    ev: Evaluator, wanted: list[Type], arguments: Arguments, given: patterns.Deduced, deduced: patterns.Deduced
+) -> bool:
+    """Extend `deduced`. False if an undecided part may not match."""
+    is_sure = True
+    for index, pattern in enumerate(wanted):
+        if not pattern.flags & DEPENDENT:
+            continue
+        if given and all(map(given.__contains__, patterns.variables_in(pattern))):
+            packs = (pack for pack in given.values() if type(pack) is Pack)
+            if type(pattern) is not Expansion or all(len(pack.items) >= len(arguments) - index for pack in packs):
+                continue  # the arguments do not extend an explicit pack
+        if type(pattern) is Expansion:
+            answer = patterns.unify_pack(ev, pattern.pattern, list(arguments[index:]), deduced, _deduce_one)
+        else:
+            answer = index >= len(arguments) or _deduce_one(ev, pattern, arguments[index], deduced)
+        if answer is False:
+            raise IllFormedError("deduction fails")
+        is_sure = is_sure and answer is not None
+    return is_sure
+
+
+def _complete(
+    ev: Evaluator, function: Function, variables: list[Variable], given: patterns.Deduced, deduced: patterns.Deduced
+) -> tuple[dict[str, Any], bool]:
+    """Each template parameter's argument, with the defaults; and whether the unnamed ones are surely well-formed."""
+    bound: dict[str, Any] = {}
+    scope, site, is_sure = Scope(bound, function.scope), function.declaration.site, True
+    for variable, parameter in zip(variables, function.declaration.template or (), strict=True):
+        value = given.get(variable) or deduced.get(variable)
+        if parameter.is_pack:
+            items = value.items if type(value) is Pack else () if value is None else (value,)
+            items += getattr(deduced.get(variable), "items", ())[len(items) :]  # deduction extends an explicit pack
+            bound[variable.name] = Pack(tuple([templates.fit(ev, parameter, item, scope, site) for item in items]))
+            continue
+        if value is None:
+            value = templates.default(ev, function.declarations, len(bound), list(bound.values()))
+            if value is None:
+                raise IllFormedError(f"{parameter.name} cannot be deduced")
+            is_sure = is_sure and not (value.is_vague and not parameter.name)
+        if parameter.type is not None and not parameter.name:
+            is_sure = not expressions.evaluate_type(ev, parameter.type, scope).is_vague and is_sure
+        bound[variable.name] = templates.fit(ev, parameter, value, scope, site)
+    return bound, is_sure
 
 
 def _deduce_one(ev: Evaluator, pattern: Type, argument: Any, deduced: patterns.Deduced) -> bool | None:
@@ -197,7 +220,9 @@ def _deduce_type(ev: Evaluator, pattern: Type, actual: Type, deduced: patterns.D
 
 
 def instantiate(ev: Evaluator, function: Function, bound: dict[str, Any]) -> FunctionInstance:
-    key = tuple(value.items if isinstance(value, Pack) else value for value in bound.values())
+    key = tuple(bound.values())
+    if Pack in map(type, key):
+        key = tuple([value.items if type(value) is Pack else value for value in key])
     return ev.remember(function.memo, key, _instantiate, function, bound)
 
 

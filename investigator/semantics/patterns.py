@@ -31,7 +31,7 @@ def standing_scope(parameters: ir.Template, variables: list[Variable], scope: Sc
 
 
 def variables_in(pattern: Type) -> list[Variable]:
-    if isinstance(pattern, Variable):
+    if type(pattern) is Variable:
         return [pattern]
     return [found for part in types.parts_of(pattern) if part.flags & DEPENDENT for found in variables_in(part)]
 
@@ -41,51 +41,48 @@ def _differ_in_type(a: Constant, b: Constant) -> bool:
     return a.type is not b.type and type(a.type) is types.Basic and type(b.type) is types.Basic
 
 
-def unify(ev: Evaluator, pattern: Type, argument: Type, deduced: Deduced) -> bool | None:
+def unify(ev: Evaluator, pattern: Any, argument: Any, deduced: Deduced) -> bool | None:
     """Extend `deduced` so that the pattern equals the argument. None: an undecided part may or may not match."""
-    if not pattern.flags & DEPENDENT:
-        if type(pattern) is Constant and type(argument) is Constant and _differ_in_type(pattern, argument):
-            return False
-        return comparison.same(ev, pattern, argument)
-    if isinstance(pattern, Variable):
+    kind, given = type(pattern), type(argument)
+    if kind is Variable:
         known = deduced.get(pattern)
-        if known is None or (known is types.UNKNOWN and not isinstance(argument, Pack)):
+        if known is None or (known is types.UNKNOWN and given is not Pack):
             deduced[pattern] = argument
             return True
         return True if known is argument else comparison.same(ev, known, argument)
-    if isinstance(pattern, Opaque) and pattern.is_vague:
+    if not pattern.flags & DEPENDENT:
+        if kind is Constant and given is Constant and _differ_in_type(pattern, argument):
+            return False
+        return comparison.same(ev, pattern, argument)
+    if kind is Class and given is Class:
+        return pattern.template is argument.template and unify_all(ev, pattern.args, argument.args, deduced)
+    if kind is Opaque and pattern.is_vague:
         return True
-    if isinstance(argument, Opaque) and argument.is_vague and not argument.flags & DEPENDENT:
+    if given is Opaque and argument.is_vague and not argument.flags & DEPENDENT:
         for variable in variables_in(pattern):
             deduced.setdefault(variable, types.UNKNOWN)
         return None
-    if isinstance(pattern, types.Qualified):
-        base, const, space = types.split(argument)
-        if isinstance(argument, types.Reference) or (pattern.const and not const) or pattern.space not in ("", space):
+    if kind is types.Qualified:
+        base, const, space = argument.split
+        if given is types.Reference or (pattern.const and not const) or pattern.space not in ("", space):
             return False
-        return unify(
-            ev,
-            pattern.base,
-            types.qualified(base, const and not pattern.const, "" if pattern.space else space),
-            deduced,
-        )
-    if isinstance(pattern, Opaque):
-        if (
-            isinstance(argument, Opaque)
-            and argument.args is not None
-            and comparison.same_name(pattern.name, argument.name)
-        ):
-            wanted = pattern.args or ()
-            answer = unify_all(ev, wanted, argument.args, deduced)
-            return None if answer is False and len(wanted) != len(argument.args) else answer
-        if not isinstance(argument, Class):
-            ev.notes.add(DOUBT)
-        return False
-    if type(pattern) is not type(argument) or getattr(pattern, "rvalue", None) != getattr(argument, "rvalue", None):
-        return False
-    if isinstance(pattern, Class) and isinstance(argument, Class) and pattern.template is not argument.template:
+        rest = types.qualified(base, const and not pattern.const, "" if pattern.space else space)
+        return unify(ev, pattern.base, rest, deduced)
+    if kind is Opaque:
+        return _unify_outside(ev, pattern, argument, deduced)
+    if kind is not given or (kind is types.Reference and pattern.rvalue != argument.rvalue):
         return False
     return unify_all(ev, types.parts_of(pattern), types.parts_of(argument), deduced)
+
+
+def _unify_outside(ev: Evaluator, pattern: Opaque, argument: Type, deduced: Deduced) -> bool | None:
+    if type(argument) is Opaque and argument.args is not None and comparison.same_name(pattern.name, argument.name):
+        wanted = pattern.args or ()
+        answer = unify_all(ev, wanted, argument.args, deduced)
+        return None if answer is False and len(wanted) != len(argument.args) else answer
+    if type(argument) is not Class:
+        ev.notes.add(DOUBT)
+    return False
 
 
 def unify_template_parameter(ev: Evaluator, pattern: Opaque, argument: Type, deduced: Deduced) -> bool | None:
@@ -98,31 +95,30 @@ def unify_template_parameter(ev: Evaluator, pattern: Opaque, argument: Type, ded
 
 def unify_all(ev: Evaluator, patterns: tuple[Type, ...], arguments: tuple[Type, ...], deduced: Deduced) -> bool | None:
     result: bool | None = True
+    count = len(arguments)
     for index, pattern in enumerate(patterns):
-        if isinstance(pattern, Expansion):
+        if type(pattern) is Expansion:
             if index + 1 < len(patterns):
                 return result  # a pack that is not last is not deduced
             answer = unify_pack(ev, pattern.pattern, list(arguments[index:]), deduced, unify)
             return answer and result if answer is not None else None
-        if index >= len(arguments) or isinstance(arguments[index], Expansion):
+        if index >= count or type(argument := arguments[index]) is Expansion:
             return False
-        if (
-            isinstance(pattern, Opaque)
-            and pattern.name.startswith("{}<")
-            and pattern.args
-            and isinstance(pattern.args[0], Variable)
-        ):
-            answer = unify_template_parameter(ev, pattern, arguments[index], deduced)
+        if type(pattern) is Opaque and pattern.name[:3] == "{}<" and pattern.args and type(pattern.args[0]) is Variable:
+            answer = unify_template_parameter(ev, pattern, argument, deduced)
         else:
-            answer = unify(ev, pattern, arguments[index], deduced)
+            answer = unify(ev, pattern, argument, deduced)
         if answer is False:
             return False
         result = result and answer
-    return result if len(patterns) == len(arguments) else False
+    return result if len(patterns) == count else False
 
 
 def unify_pack(ev: Evaluator, pattern: Type, arguments: list[Any], deduced: Deduced, match: Any) -> bool | None:
     """Match each argument against an expansion's pattern, and collect what its packs get."""
+    if match is unify and _is_fresh_pack(pattern, deduced) and Expansion not in map(type, arguments):
+        deduced[pattern] = Pack(tuple(arguments))  # type: ignore[index]
+        return True
     variables = [] if isinstance(pattern, Opaque) and pattern.is_vague else list(dict.fromkeys(variables_in(pattern)))
     packs = [v for v in variables if v.derived.get("...") is not None]
     columns: dict[Variable, list[Type]] = {variable: [] for variable in packs}
@@ -149,6 +145,11 @@ def unify_pack(ev: Evaluator, pattern: Type, arguments: list[Any], deduced: Dedu
         else:
             deduced[variable] = Pack(tuple(column))
     return result
+
+
+def _is_fresh_pack(pattern: Type, deduced: Deduced) -> bool:
+    """A plain `Ts...` that nothing has deduced yet, which takes any arguments."""
+    return type(pattern) is Variable and pattern not in deduced and "..." in pattern.derived
 
 
 def unify_or_base(ev: Evaluator, pattern: Type, argument: Type, deduced: Deduced) -> bool | None:
@@ -184,7 +185,6 @@ def bind_outside(
     ev: Evaluator, qualifier: ir.Name, parameters: ir.Template, scope: Scope, cls: Class, chosen: selection.Selection
 ) -> dict[str, Any] | None:
     """The bindings for a member defined outside its class, if `qualifier` names the definition that `cls` has."""
-    variables = stand_ins(parameters)
     try:
         if qualifier.args is None and parameters and qualifier.scope is not None:  # a member of a nested class
             outer = cls.template.primary.scope.owner
@@ -203,26 +203,18 @@ def bind_outside(
         if [(p.kind == "value", p.is_pack) for p in own] != [(p.kind == "value", p.is_pack) for p in parameters]:
             return None
         key = (qualifier, chosen.declaration)
-        if not ev.remember(
-            cls.template.memo, key, _names_definition, qualifier, parameters, variables, scope, cls, chosen
-        ):
+        if not ev.remember(cls.template.memo, key, _names_definition, qualifier, parameters, scope, cls, chosen):
             return None
     except IllFormedError:
         return None
-    return {
-        v.name: chosen.scope.names[templates.key_of(p, i)] for i, (v, p) in enumerate(zip(variables, own, strict=True))
-    }
+    pairs = enumerate(zip(parameters, own, strict=True))
+    return {templates.key_of(written, i): chosen.scope.names[templates.key_of(p, i)] for i, (written, p) in pairs}
 
 
 def _names_definition(
-    ev: Evaluator,
-    qualifier: ir.Name,
-    parameters: ir.Template,
-    variables: list[Variable],
-    scope: Scope,
-    cls: Class,
-    chosen: selection.Selection,
+    ev: Evaluator, qualifier: ir.Name, parameters: ir.Template, scope: Scope, cls: Class, chosen: selection.Selection
 ) -> bool:
+    variables = stand_ins(parameters)
     named = expressions.evaluate_static(ev, qualifier, standing_scope(parameters, variables, scope))
     if not isinstance(named, Class) or named.template is not cls.template:
         return False

@@ -56,6 +56,9 @@ class Namespace:
         self.is_open = parent is None or self.qualified_name.split("::")[0] in VOCABULARY.sdk.namespaces
 
 
+TYPE_OR_NAMESPACE = (Type, Namespace)  # what may stand before `::`
+
+
 def qualified_name(name: str, scope: Scope) -> str:
     """A declaration's name with its namespaces and classes, and no template arguments."""
     while scope.parent is not None and scope.owner is None:

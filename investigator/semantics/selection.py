@@ -12,6 +12,8 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct
+
 from investigator.semantics import comparison, expressions, names, patterns, templates, types
 from investigator.semantics.scopes import Declared, Scope, Template
 from investigator.semantics.state import Evaluator, IllFormedError
@@ -21,7 +23,7 @@ from investigator.syntax import ir
 KEY = "(selection)"
 
 
-class Match(NamedTuple):
+class Match(Struct, eq=False):
     """How one specialization meets the arguments."""
 
     declared: Declared
@@ -31,13 +33,13 @@ class Match(NamedTuple):
     cause: Type | IllFormedError | None = None  # what the pattern has there, or why it has nothing
 
 
-class Selection(NamedTuple):
+class Selection(Struct, eq=False):
     declaration: Any  # None unless one definition is chosen
     scope: Scope
     status: Literal["resolved", "unknown", "conflict"]
     reason: str = ""
-    matches: list[Match] = []  # noqa: RUF012
-    best: list[Match] = []  # noqa: RUF012  # the survivors that no other beats
+    matches: list[Match] = []
+    best: list[Match] = []  # the survivors that no other beats
     is_incomplete: bool = False
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Set
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from investigator.findings import Site
 from investigator.semantics.scopes import Declared, Function, FunctionInstance, Namespace, Scope, Template
@@ -103,46 +103,50 @@ class Observer:
 SILENT = Observer()
 
 
-class Evaluator:
-    def __init__(self) -> None:
-        self.root = Namespace("", None)
-        self.homes: dict[str, list[Namespace]] = {}  # the namespaces that have each name
-        self.outside_definitions: dict[str, list[Declared]] = {}  # by the member's name
-        self.packing: dict[str, list[tuple[int, int]]] = {}
-        self.lacks_own_headers = False  # then a name that is not found may be the checkout's own
-        self.lacks_library_headers = False  # then a class that is only declared may be defined in one
-        self.external_names: set[str] = set()
-        self.undeclared: dict[str, Site] = {}
-        self.entities: dict[ir.Node, tuple[Any, Notes]] = {}  # names found at namespace scope, with their notes
-        self.closed: dict[ir.Node, Any] = {}  # what the nodes mean that name nothing local, and leave no notes
-        self.open: set[ir.Node] = set()  # names of namespace scope that turned out not to be such nodes
-        self.tables: list[dict[Any, Any]] = []  # each that `remember` has written to
-        self.templates: list[Template] = []
-        self.opaques: dict[Any, Opaque] = {}
-        self.vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
-        self.pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
-        self.statics: dict[Cell, Snapshot] = {}  # cells that outlive a walk and that one may change, as they begin
-        self.temporaries: dict[Cell, tuple[int, Site]] = {}  # to destroy, by the depth of the frame that holds them
-        self.open_overloads = 0  # the calls being walked once for each overload that they may reach
-        self.substituting = ""  # the template whose pattern or signature is being tried, where access control counts
-        self.asking: Scope | None = None  # of the unevaluated operand in progress
-        self.initialized: list[
-            Declared
-        ] = []  # the variables met outside any function whose initializers run at start-up
-        self.named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
-        self.options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
-        self.core = 1
-        self.steps = 0
-        self.depth = 0
-        self.writes = 0  # how many there have been
-        self.notes: set[Any] = set()
-        self.observer = SILENT
-        self.guard = Guard(None, None, None, "root")
-        self.loop: Guard | None = None
-        self.frame = Frame(None, None, None, None)
-        self.constant = False  # evaluating a constant expression
-        self.summarizing = False  # calls are summarized, not entered
-        self.unevaluated = False  # only types matter
+_NO_OPTIONS: dict[Type, Type] = {}
+_NO_FRAME = Frame(None, None, None, None)
+_ROOT = Guard(None, None, None, "root")
+
+
+class Evaluator(Struct, eq=False):
+    root: Namespace = field(default_factory=partial(Namespace, "", None))
+    homes: dict[str, list[Namespace]] = {}  # the namespaces that have each name
+    outside_definitions: dict[str, list[Declared]] = {}  # by the member's name
+    packing: dict[str, list[tuple[int, int]]] = {}
+    lacks_own_headers: bool = False  # then a name that is not found may be the checkout's own
+    lacks_library_headers: bool = False  # then a class that is only declared may be defined in one
+    external_names: set[str] = set()
+    undeclared: dict[str, Site] = {}
+    entities: dict[ir.Node, tuple[Any, Notes]] = {}  # names found at namespace scope, with their notes
+    closed: dict[ir.Node, Any] = {}  # what the nodes mean that name nothing local, and leave no notes
+    open: set[ir.Node] = set()  # names of namespace scope that turned out not to be such nodes
+    tables: list[dict[Any, Any]] = []  # each that `remember` has written to
+    templates: list[Template] = []
+    opaques: dict[Any, Opaque] = {}
+    statics: dict[Cell, Snapshot] = {}  # the cells that outlive a walk and that one may change, as they begin
+    initialized: list[Declared] = []  # the variables met outside any function whose initializers run at start-up
+    named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
+
+    # The walk in progress
+    vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
+    pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
+    temporaries: dict[Cell, tuple[int, Site]] = {}  # to destroy, by the depth of the frame that holds them
+    open_overloads: int = 0  # the calls being walked once for each overload that they may reach
+    substituting: str = ""  # the template whose pattern or signature is being tried, where access control counts
+    asking: Scope | None = None  # of the unevaluated operand in progress
+    options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
+    core: int = 1
+    steps: int = 0
+    depth: int = 0
+    writes: int = 0  # how many there have been
+    notes: set[Any] = set()
+    observer: Observer = SILENT
+    guard: Guard = field(default_factory=partial(Guard, None, None, None, "root"))
+    loop: Guard | None = None
+    frame: Frame = field(default_factory=partial(Frame, None, None, None, None))
+    constant: bool = False  # evaluating a constant expression
+    summarizing: bool = False  # calls are summarized, not entered
+    unevaluated: bool = False  # only types matter
 
     def begin(self, observer: Observer, core: int = 1) -> None:
         """Start a walk from a clean state."""
@@ -295,11 +299,6 @@ class Evaluator:
         else:
             table[key] = entry
         return entry
-
-
-_NO_OPTIONS: dict[Type, Type] = {}
-_NO_FRAME = Frame(None, None, None, None)
-_ROOT = Guard(None, None, None, "root")
 
 
 def _essence(value: Any) -> Any:

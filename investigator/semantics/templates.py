@@ -12,6 +12,8 @@ from investigator.semantics.types import DEPENDENT, VAGUE, Class, Constant, Expa
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
+_NO_TYPES = frozenset((Constant, Template))
+
 
 def arguments_for(ev: Evaluator, template: Any, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
     """A template-id's arguments. A comparison gets a stand-in as one of the types that it stands for."""
@@ -49,9 +51,9 @@ def apply(ev: Evaluator, entity: Any, args: tuple[Type, ...], site: Site) -> Any
         if len(args) not in entity.arity:
             raise IllFormedError(f"wrong number of arguments for {entity.qualified_name}", site, "arity")
         return entity.compute(ev, *args)
-    if isinstance(entity, Class):  # the injected class name
+    if type(entity) is Class:  # the injected class name
         entity = entity.template
-    if isinstance(entity, Template) and entity.parameters is not None:
+    if type(entity) is Template and entity.parameters is not None:
         return ev.remember(entity.memo, args, _instantiate, entity, args, site)
     if isinstance(entity, Variable):
         return ev.opaque("{}<" + ", ".join(["{}"] * len(args)) + ">", (entity, *args), DEPENDENT)
@@ -148,7 +150,7 @@ def fit(ev: Evaluator, parameter: ir.TemplateParameter, argument: Type, scope: S
     if parameter.kind == "template":
         return argument.template if isinstance(argument, Class) else argument
     if parameter.kind == "type":
-        if isinstance(argument, Constant | Template) or getattr(argument, "payload", None) is not None:
+        if type(argument) in _NO_TYPES or (type(argument) is types.Unique and argument.payload is not None):
             raise IllFormedError(f"{types.show(argument)} is given for the type parameter {parameter.name}", site)
         return argument
     assert parameter.type is not None

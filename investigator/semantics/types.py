@@ -220,10 +220,10 @@ def reference(to: Type, rvalue: bool = False) -> Type:
 
 
 def qualified(base: Type, const: bool, space: str = "") -> Type:
-    if isinstance(base, Qualified):
-        return qualified(base.base, const or base.const, space or base.space)
-    if isinstance(base, Reference) or not (const or space):
+    if not (const or space) or type(base) is Reference:
         return base
+    if type(base) is Qualified:
+        return qualified(base.base, const or base.const, space or base.space)
     found: Type = _interned(base, (const, space), Qualified, base, const, space)
     return found
 
@@ -303,15 +303,15 @@ def common(left: Type, right: Type) -> Type:
 
 
 def parts_of(of: Type) -> tuple[Type, ...]:
-    if isinstance(of, Class | Opaque):
+    if type(of) is Class or type(of) is Opaque:
         return of.args or ()
-    if isinstance(of, Pointer | Reference):
+    if type(of) is Pointer or type(of) is Reference:
         return (of.to,)
-    if isinstance(of, Qualified):
+    if type(of) is Qualified:
         return (of.base,)
-    if isinstance(of, Array):
+    if type(of) is Array:
         return (of.of, of.length) if of.length else (of.of,)
-    return (of.pattern,) if isinstance(of, Expansion) else ()
+    return (of.pattern,) if type(of) is Expansion else ()
 
 
 def first_opaque(of: Type) -> Opaque | None:

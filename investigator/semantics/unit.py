@@ -38,7 +38,7 @@ class Unit:
         for table in ev.tables:
             table.clear()
         classes = [cls for template in ev.templates for cls in template.instances.values()]
-        for each in (*classes, *ev.templates, *ev.opaques.values(), *self._namespaces(), ev, self):
+        for each in (*classes, *ev.templates, *ev.opaques.values(), *self._namespaces(), self):
             vars(each).clear()
 
     def _namespaces(self) -> list[Namespace]:
