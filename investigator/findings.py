@@ -37,7 +37,7 @@ Drive = Literal[
 ]
 
 
-class Record(Struct, frozen=True, gc=False):
+class Record(Struct, frozen=True, gc=False, cache_hash=True):
     """Base of every finding."""
 
 

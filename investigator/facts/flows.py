@@ -21,7 +21,7 @@ def derive(context: Context) -> list[Fact]:
 
 
 def _all_reads(context: Context) -> list[Fact]:
-    return [*_reads(context), *_indirect_reads(context)]
+    return list(dict.fromkeys([*_reads(context), *_indirect_reads(context)]))
 
 
 def _fields(context: Context) -> Iterator[Fact]:

@@ -209,10 +209,11 @@ def scramble_referents(ev: Evaluator, cell: Cell, reason: str, site: Site) -> No
     declared = classes.layout(ev, cell.type).by_key if cell.fields and type(cell.type) is Class else {}
     for key, part in list(cell.fields.items()) if cell.fields else ():
         of = declared[key].type if key in declared else None
-        if type(of) is not types.Reference:
+        if type(of) is types.Reference:
+            if not of.split[1]:
+                scramble(ev, part, reason, site)
+        elif part.fields or part.value.op == "address":
             scramble_referents(ev, part, reason, site)
-        elif not of.split[1]:
-            scramble(ev, part, reason, site)
     if cell.value.op == "address" and not getattr(cell.value.type, "to", cell.type).split[1]:
         scramble(ev, cell.value.info.reach, reason, site)
 

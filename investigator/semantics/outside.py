@@ -71,9 +71,11 @@ def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
             _may_reach(ev, operand, made, args[0] if info.name[0] == "." else None)
             if operand.op == "address":
                 continue
-        if type(place) is Place and place.cell.fields:
+        if type(place) is not Place:
+            continue
+        if place.cell.fields:
             memory.scramble_referents(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
-        if type(place) is not Place or place.const or place.temporary:
+        if place.const or place.temporary:
             continue
         is_unset = place.cell.value.op == "uninitialized"
         if position == 0 and info.name[0] == "." and type(place.type) is Opaque:
@@ -150,10 +152,10 @@ def forget_outputs(ev: Evaluator, made: Term, args: list[Any], is_result_used: b
     A getter whose result is dropped must write something. A third party's function may fill a variable that has only
     its initial constant.
     """
-    name = made.info.name.rpartition("::")[2].lstrip(".")
-    if name in VOCABULARY.sdk.last_is_output:
+    name, writes_last, is_getter = _output_habits(made.info.name)
+    if writes_last:
         outputs = args[-1:]
-    elif not is_result_used and VOCABULARY.sdk.getters.search(name):
+    elif is_getter and not is_result_used:
         outputs = [place for place in args if _is_number(place)]
     elif _is_third_party(made):
         outputs = [place for place in args if _is_number(place) and place.cell.value.const is not None]
@@ -162,6 +164,13 @@ def forget_outputs(ev: Evaluator, made: Term, args: list[Any], is_result_used: b
     for place in outputs:
         if type(place) is Place and not (place.const or place.temporary):
             memory.scramble(ev, place.cell, f"{name} may write it", made.info.site)
+
+
+@cache
+def _output_habits(qualified_name: str) -> tuple[str, bool, bool]:
+    """A function's own name, whether it writes its last argument, and whether it is a getter."""
+    name = qualified_name.rpartition("::")[2].lstrip(".")
+    return name, name in VOCABULARY.sdk.last_is_output, bool(VOCABULARY.sdk.getters.search(name))
 
 
 def _is_number(value: Any) -> bool:

@@ -32,9 +32,10 @@ def call(ev: Evaluator, op: str, operands: list[Any], site: Site, scope: Scope |
 
 def may_apply(ev: Evaluator, op: str, operand: Any) -> bool:
     """For the operators and operands that are seldom overloaded: enums, `&&`, `||`, `,` and `&x`."""
-    of, name = getattr(operand, "type", None), f"operator{op}"
+    of = getattr(operand, "type", None)
     if type(of) is not Class:
-        return type(of) is types.Enum and name in ev.homes
+        return type(of) is types.Enum and f"operator{op}" in ev.homes
+    name = f"operator{op}"
     is_own = not (of.template.is_api or of.template.is_prelude or of.flags)
     return is_own and (name in ev.homes or isinstance(classes.member(ev, of, name), Overloads))
 

@@ -137,6 +137,7 @@ class CallInfo(Struct, eq=False):
     template_args: tuple[Type, ...] = ()
     function: FunctionInstance | None = None
     summary: Summary | None = None
+    meaning: str | None = None  # worked out after the walk
 
 
 def number(value: float, of: Type, name: str | None = None) -> Term:

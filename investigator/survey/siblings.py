@@ -9,6 +9,7 @@ Each such argument is replaced by a stand-in. One that breaks its rule is given 
 """
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -114,25 +115,25 @@ def _is_simple(argument: Type) -> bool:
 
 def _filled_in(draft: Draft, values: dict[str, str]) -> Draft:
     """With each stand-in's value in place of its mark."""
-
-    def fill(value: Any) -> Any:
-        if type(value) is str:
-            for mark, text in () if value.isascii() else values.items():
-                value = value.replace(mark, text)
-        elif type(value) is tuple:
-            return tuple(map(fill, value))
-        elif isinstance(value, Record) and is_marked(value):
-            return structs.replace(
-                value, **dict(zip(value.__struct_fields__, map(fill, structs.astuple(value)), strict=True))
-            )
-        return value
-
-    def is_marked(value: Any) -> bool:
-        return _MARK_PREFIX in msgspec.msgpack.encode(value)
-
+    fill = partial(_filled, values)
     draft.members, draft.instantiations = fill(draft.members), list(map(fill, draft.instantiations))
     draft.gaps = dict.fromkeys(map(fill, draft.gaps))
     draft.choices = {fill(key): mask for key, mask in draft.choices.items()}
-    if is_marked(list(draft.facts)):
-        draft.facts = {fill(fact): mask for fact, mask in draft.facts.items()}
+    draft.facts = {fill(fact) if _is_marked(fact) else fact: mask for fact, mask in draft.facts.items()}
     return draft
+
+
+def _filled(values: dict[str, str], value: Any) -> Any:
+    if type(value) is str:
+        for mark, text in () if value.isascii() else values.items():
+            value = value.replace(mark, text)
+    elif type(value) is tuple:
+        return tuple([_filled(values, item) for item in value])
+    elif isinstance(value, Record) and _is_marked(value):
+        fields = structs.asdict(value)
+        return structs.replace(value, **{name: _filled(values, item) for name, item in fields.items()})
+    return value
+
+
+def _is_marked(value: Record) -> bool:
+    return _MARK_PREFIX in msgspec.msgpack.encode(value)

@@ -68,14 +68,12 @@ def rounded(term: Term) -> Term | None:
     return None
 
 
-def scalars(term: Term) -> Iterator[Term]:
+def scalars(term: Term) -> list[Term]:
     """The values in a shape or struct, at any depth; any other term itself."""
     inner = plain(term)
-    if inner.op == "aggregate":
-        for part in inner.args[:-1]:
-            yield from scalars(part)
-    elif inner.const is None:
-        yield inner
+    if inner.op != "aggregate":
+        return [inner] if inner.const is None else []
+    return [value for part in inner.args[:-1] if part.const is None for value in scalars(part)]
 
 
 def is_pointer(term: Term) -> bool:

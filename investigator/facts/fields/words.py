@@ -8,7 +8,7 @@ import msgspec
 
 from investigator import vocabulary
 from investigator.semantics.types import Class, Opaque
-from investigator.semantics.values import Term
+from investigator.semantics.values import CallInfo, Term
 from investigator.trace.terms import apply_helper
 
 Pattern = re.Pattern
@@ -55,6 +55,13 @@ _SINGLES = (1, 17, 100, 1001, 4097)
 
 def meaning(call: Term) -> str:
     """A key of the vocabulary's `calls`, an arithmetic behaviour, or nothing."""
+    info: CallInfo = call.info
+    if info.meaning is None:
+        info.meaning = _meaning(call)
+    return info.meaning
+
+
+def _meaning(call: Term) -> str:
     info = call.info
     function = info.function
     if function is None or function.function.is_api:
