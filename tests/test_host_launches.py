@@ -68,6 +68,18 @@ def test_a_launch_outside_any_function_body_is_found(tmp_path, top, body):
     assert surveyed(tmp_path, body, top) == (["0", "1"], [])
 
 
+@pytest.mark.parametrize(
+    ("body", "found"),
+    [
+        ("return sizeof(status<1>);", ["0"]),
+        ("decltype(status<1>) copy = 0;", ["0"]),
+        ("return sizeof(status<1>) + status<1> + sizeof(status<2>);", ["0", "1"]),
+    ],
+)
+def test_a_templates_variable_is_initialized_only_if_it_is_used(tmp_path, body, found):
+    assert surveyed(tmp_path, body, "template <int N> int status = Run<N>(0);") == (found, [])
+
+
 def test_a_method_that_nothing_calls_launches_nothing(tmp_path):
     assert surveyed(tmp_path, "Launcher<1> unused; auto p = new Launcher<2>;") == (["0"], [])
 

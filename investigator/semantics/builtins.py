@@ -19,10 +19,12 @@ from investigator.semantics import (
     memory,
     names,
     objects,
+    operators,
     pointers,
     sizes,
     traits,
     types,
+    windows,
 )
 from investigator.semantics.scopes import Callee
 from investigator.semantics.state import CORE, Evaluator, IllFormedError
@@ -79,7 +81,7 @@ def _make_tuple(ev: Evaluator, use: Use) -> Any:
         found.memo["tuple"] = traits.standard(ev, *home, "tuple")
     elements, fields = [], {}
     for index, argument in enumerate(use.args):
-        elements.append(types.decayed(conversions.traits_of(argument)[0]))
+        elements.append(conversions.decayed_type(argument))
         fields[memory.element_key(index)] = objects.initialize(ev, elements[index], argument, use.site)
     of = found.memo["tuple"].instance(tuple(elements))
     return Place(of, Cell(of, NOTHING, ev.guard, ev.loop, "", use.site, fields), False, "", True)
@@ -111,8 +113,15 @@ def _extreme(ev: Evaluator, use: Use) -> Any:
     if a.const is not None and b.const is not None:
         x, y = (objects.convert(ev, term, of, use.site).const for term in (a, b))
         values = (a.const if x is None else x, b.const if y is None else y)
-        return number((min if name == "min" else max)(values), of)
-    return Term("call", of, (a, b), CallInfo(name, use.site))
+        result = number((min if name == "min" else max)(values), of)
+    else:
+        result = Term("call", of, (a, b), CallInfo(name, use.site))
+    if ev.constant or not any(type(given) is Place and not given.cell.is_fixed for given in use.args):
+        return result
+    wanted = types.reference(types.qualified(of, True))
+    first, second = (objects.bind(ev, wanted, argument, use.site).cell for argument in use.args)
+    takes_second = operators.binary(ev, "<" if name == "min" else ">", b, a, use.site)
+    return Place(of, windows.reference_to_either(ev, takes_second, second, first, result), True)
 
 
 def numeric_limit(member: types.Opaque) -> Term | None:

@@ -133,7 +133,10 @@ def _call_pointer(ev: Evaluator, callee: Any, args: list[Any], site: Site) -> An
         if getattr(getattr(callee, "type", None), "kind", "") in ("signed", "unsigned", "bool"):
             raise IllFormedError("a number is called: the expression was not read correctly", site, "unparsed")
         return outside.call(ev, ".operator()", None, [callee, *args], site)
-    callees = [Callee(t.overloads, None, t.this) if isinstance(t, Closure) else t for t in targets]
+    callees = [
+        Callee(t.overloads, None, t.this) if isinstance(t, Closure) else structs.replace(t, is_pointer=True)
+        for t in targets
+    ]
     result = _either(ev, [lambda c=c: call_overloads(ev, c, args, site) for c in callees], site, is_undecided=False)
     for cell in (cell for target in targets if isinstance(target, Closure) for cell in target.state):
         result = expressions.rvalue(ev, result) if type(result) is Place and result.cell is cell else result
@@ -163,7 +166,7 @@ def deduced_class(ev: Evaluator, template: Template, args: list[Any], site: Site
     if isinstance(held, Class) and held.template is template:
         return held
     if template.is_tuple:
-        return template.instance(tuple(conversions.describe(argument).type for argument in args))
+        return template.instance(tuple(map(conversions.decayed_type, args)))
     if not args and all(p.default is not None or p.is_pack for p in template.parameters or ()):
         return templates.apply(ev, template, (), site)  # type: ignore[no-any-return]
     return ev.undecided(
@@ -174,7 +177,7 @@ def deduced_class(ev: Evaluator, template: Template, args: list[Any], site: Site
 def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInstance]:
     found, this = callee.overloads, callee.this
     is_const = None if this is None or found.name in _OBJECTLESS else this.const
-    key = [callee.template_args, is_const, callee.is_unqualified]
+    key = [callee.template_args, is_const, callee.is_unqualified, callee.is_pointer]
     for value in args:
         key += conversions.traits_of(value)
     return ev.remember(found.memo, tuple(key), _resolve, callee, args, is_const)
@@ -182,6 +185,10 @@ def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInst
 
 def _resolve(ev: Evaluator, callee: Callee, args: list[Any], is_const: bool | None) -> list[FunctionInstance]:
     found, described = callee.overloads, tuple(map(conversions.describe, args))
+    if callee.is_pointer:
+        return [
+            each.instance for each in overloads.viable(ev, found.functions, callee.template_args, described, is_const)
+        ]
     if callee.is_unqualified:
         found = entities.join(found.name, [found, *lookup.associated(ev, found.name, tuple(a.type for a in described))])
     return overloads.best(ev, found.functions, callee.template_args, described, is_const)
@@ -316,7 +323,13 @@ def _lambda(ev: Evaluator, node: ir.Lambda, scope: Scope) -> Term:
         outer = outer.parent
     found = Overloads("(lambda)", [Function(Declared(node.function, inner), None)])
     ev.observer.closure_made(found.functions[0])
-    return Term("function", Unique("(lambda)"), (), Closure(found, ev.frame.this, copies if node.is_mutable else []))
+    made = {} if ev.frame.function is None else ev.frame.function.memo  # it is one type on every call
+    return Term(
+        "function",
+        made.setdefault(node, Unique("(lambda)")),
+        (),
+        Closure(found, ev.frame.this, copies if node.is_mutable else []),
+    )
 
 
 HANDLERS.update({ir.Call: call, ir.Lambda: _lambda})

@@ -54,6 +54,12 @@ def traits_of(value: Any) -> tuple[Any, ...]:
     return of, False, "", False, False, None
 
 
+def decayed_type(value: Any) -> Type:
+    """The type of a copy."""
+    of, const, space, *_ = traits_of(value)
+    return types.decayed(types.qualified(of, const, space)) if type(of) is types.Array else of
+
+
 def rank(ev: Evaluator, argument: Argument, parameter: Type, allows_user: bool = True) -> Rank | None:
     """None if there is no conversion."""
     target, const, _ = parameter.split

@@ -13,7 +13,7 @@ from msgspec import structs
 
 from investigator.findings import Site
 from investigator.semantics import calls, memory, objects, sizes, types, validity
-from investigator.semantics.scopes import Callee, FunctionInstance, Scope
+from investigator.semantics.scopes import Callee, Declared, FunctionInstance, Scope
 from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedError
 from investigator.semantics.types import (
     DEPENDENT,
@@ -28,12 +28,14 @@ from investigator.semantics.types import (
     Unique,
     Variable,
 )
-from investigator.semantics.values import NOTHING, Braced, Place, Term, number, unknown
+from investigator.semantics.values import NOTHING, Braced, Cell, Place, Term, number, unknown
 from investigator.syntax import ir
 from investigator.syntax.spelling import spell
 
 MAX_ARGUMENT_DEPTH = 20  # of an undecided argument that is kept as an expression; terms share their parts
-STRING = types.pointer(types.qualified(types.SCALARS["char"], True))
+_CHAR = types.SCALARS["char"]
+STRING = types.pointer(types.qualified(_CHAR, True))
+_ESCAPED = "a string with escapes is not measured"
 
 
 def evaluate(ev: Evaluator, node: ir.Node, scope: Scope) -> Any:
@@ -111,6 +113,8 @@ def has_placeholder(node: ir.Node) -> bool:
 def rvalue(ev: Evaluator, value: Any) -> Term:
     if type(value) is Place:
         if type(value.type) is Array:
+            if is_string(value):
+                return value.cell.value
             return Term("address", types.decayed(types.qualified(value.type, value.const, value.space)), (), value)
         return memory.load(ev, value.cell)
     if type(value) is Term:
@@ -129,6 +133,13 @@ def rvalue(ev: Evaluator, value: Any) -> Term:
         return rvalue(ev, value.payload)
     raise IllFormedError(
         f"{types.show(value) if isinstance(value, Type) else 'a namespace'} is not a value", code="not-a-value"
+    )
+
+
+def is_string(value: Any) -> bool:
+    """Whether it is a string literal, or a constant array that holds one."""
+    return (
+        type(value) is Place and value.cell.value.op == "string" and value.cell.is_fixed and type(value.type) is Array
     )
 
 
@@ -236,10 +247,11 @@ def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
     if isinstance(value, Place) and isinstance(value.type, Class | Opaque) and value.cell.value.op != "external":
         if objects.is_integral_constant(value.type):
             return value.type.args[1]  # type: ignore[index]
-        return _identity(value.type, value.cell, value.cell.name or types.show(value.type), value)
+        return object_argument(value)
     if isinstance(value, Callee):
         types.require_values(value.template_args or ())
-        return _identity(value.overloads, value.template_args, value.overloads.name, structs.replace(value, this=None))
+        made = Unique(value.overloads.name, structs.replace(value, this=None, is_pointer=True))
+        return value.overloads.memo.setdefault(("identity", value.template_args), made)  # type: ignore[no-any-return]
     term = rvalue(ev, value)
     if term.const is not None:
         return types.constant(term.const, term.type)
@@ -270,11 +282,10 @@ def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
     return ev.opaque(text, tuple(parts), DEPENDENT if types.flags_of(parts) & DEPENDENT else VAGUE)
 
 
-def _identity(holder: Any, key: Any, name: str, payload: Any) -> Type:
-    table = holder.derived if isinstance(holder, Type) else holder.memo
-    if ("identity", key) not in table:
-        table["identity", key] = Unique(name, payload)
-    return table["identity", key]  # type: ignore[no-any-return]
+def object_argument(place: Place) -> Type:
+    if place.cell.identity is None:
+        place.cell.identity = Unique(place.cell.name or types.show(place.type), place)
+    return place.cell.identity
 
 
 def constant_of_object(ev: Evaluator, argument: Unique, to: Type, site: Site) -> Type:
@@ -314,14 +325,24 @@ def symbolic_parameters(ev: Evaluator, instance: FunctionInstance) -> Scope:
 # The other forms
 
 
-def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term:
+def _literal(ev: Evaluator, node: ir.Literal, scope: Scope) -> Term | Place:
     value = node.value
     if value is None:
         return Term("null", types.NULLPTR, (), None, 0)
     if isinstance(value, str):
-        return Term("string", STRING, (), value)
+        return _string(ev, value)
     of = types.SCALARS[node.type]
     return Term("const", of, (), None, types.wrap(value, of) if node.type == "float" else value)
+
+
+def _string(ev: Evaluator, text: str) -> Place:
+    """A constant array, whose value is its text. Escapes are not decoded, so they leave its length undecided."""
+    is_plain = "\\" not in text
+    length = (
+        types.constant(len(text.encode()) + 1, types.SIZE) if is_plain else ev.undecided(f'sizeof("{text}")', _ESCAPED)
+    )
+    of = types.array(_CHAR, length)
+    return Place(of, Cell(of, Term("string", STRING, (), text), ev.guard, ev.loop, is_fixed=True), True)
 
 
 def _builtin(ev: Evaluator, node: ir.Builtin, scope: Scope) -> Type:
@@ -353,14 +374,16 @@ def _reference(ev: Evaluator, node: ir.Reference, scope: Scope) -> Type:
 
 
 def unevaluated(ev: Evaluator, node: Any, scope: Scope, how: Callable[[Evaluator, Any, Scope], Any] = evaluate) -> Any:
-    saved = ev.unevaluated, ev.constant, ev.observer, ev.asking
-    ev.unevaluated, ev.constant, ev.observer, ev.asking = True, False, SILENT, scope
+    saved, notes = (ev.unevaluated, ev.constant, ev.observer, ev.asking), ev.notes
+    ev.unevaluated, ev.constant, ev.observer, ev.asking, ev.notes = True, False, SILENT, scope, set()
     guard = memory.enter(ev, None, NOWHERE)
     try:
         return how(ev, node, scope)
     finally:
         memory.leave(ev, guard)
-        ev.unevaluated, ev.constant, ev.observer, ev.asking = saved
+        if ev.notes:
+            notes.update([note for note in ev.notes if type(note) is not Declared])  # naming a variable is no use
+        (ev.unevaluated, ev.constant, ev.observer, ev.asking), ev.notes = saved, notes
 
 
 def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
@@ -453,10 +476,6 @@ def _sizeof(ev: Evaluator, node: ir.Sizeof, scope: Scope) -> Any:
         if pack is not None and Expansion not in map(type, pack):
             return number(len(pack), types.SIZE)
         return ev.opaque("sizeof...({})", pack[:1] if pack else (types.UNKNOWN,), DEPENDENT if pack else VAGUE)
-    if type(node.operand) is ir.Literal and isinstance(text := node.operand.value, str):
-        return (
-            number(len(text.encode()) + 1, types.SIZE) if "\\" not in text else unknown("sizeof a string", types.SIZE)
-        )
     value = unevaluated(ev, node.operand, scope)
     if not isinstance(value, Type | Term | Place):
         raise IllFormedError(f"{node.kind} needs a type or an object")

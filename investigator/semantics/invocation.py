@@ -136,7 +136,7 @@ def _not_entered(
         for value, wanted in zip(args, instance.wanted, strict=False) if ev.substituting else ():
             validity.require_public_base(ev, value, wanted, site)
     elif not instance.function.is_api:
-        defaults(ev, instance, len(args))  # for their effects
+        args = [*args, *defaults(ev, instance, len(args))]
     declared = overloads.declared_result(ev, instance)
     summary = None
     is_pure = this is None and instance.is_arithmetic

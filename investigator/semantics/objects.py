@@ -284,7 +284,7 @@ def _elides(ev: Evaluator, of: Type, value: Any) -> bool:
     )
     if not is_aggregate or type(value) is Braced:
         return False
-    if getattr(value, "op", "") == "string" and isinstance(of, types.Array):
+    if expressions.is_string(value) and isinstance(of, types.Array):
         return not isinstance(types.bare(of.of), types.Basic)  # a string fills an array of characters whole
     return conversions.rank(ev, conversions.describe(value), of) is None
 

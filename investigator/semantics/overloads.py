@@ -52,7 +52,7 @@ def viable(
         is_method = object_is_const is not None and function.owner is not None and "static" not in function.marks
         if not _takes(function, count) or (is_method and object_is_const and "const" not in function.marks):
             continue
-        outer, ev.substituting = ev.substituting, function.declaration.name if function.declaration.template else ""
+        outer, ev.substituting = ev.substituting, function.declaration if function.declaration.template else None
         try:
             instance, is_sure = deduce(ev, function, explicit, arguments)
         except IllFormedError as error:

@@ -166,8 +166,10 @@ def unify_or_base(ev: Evaluator, pattern: Type, argument: Type, deduced: Deduced
 
 
 def same_signature(ev: Evaluator, first: Declared, second: Declared) -> bool:
-    """Whether two declarations, of the same shape, declare one function."""
+    """Whether two declarations declare one function."""
     variables = stand_ins(first.declaration.template or [])
+    if len(variables) != len(second.declaration.template or ()):
+        return False
     signatures = []
     for declaration, scope in (first, second):
         inner = standing_scope(declaration.template or [], variables, scope)

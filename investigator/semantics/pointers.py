@@ -14,6 +14,7 @@ from investigator.semantics import (
     objects,
     outside,
     overloaded,
+    statics,
     types,
     validity,
     windows,
@@ -69,6 +70,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
     options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
     places = _pointed_into(pointer)
     if not places:
+        statics.forget(ev, "a pointer that was not followed may lead to it", site)
         value = Term(
             "load",
             of,

@@ -92,6 +92,7 @@ class Template(Type):
         path = primary.declaration.site.path
         self.is_prelude = path == PRELUDE_PATH
         self.only_compares = self.is_prelude and self.name in VOCABULARY.comparisons
+        self.references = [i for i, p in enumerate(self.parameters or ()) if type(p.type) is ir.Reference]
         self.is_tuple = self.is_prelude and self.name == "tuple"
         self.is_api = _is_api(path)
         self.is_routing = self.is_api and bool(VOCABULARY.routing.search(self.name))
@@ -235,6 +236,7 @@ class Callee(Struct, eq=False):
     this: Place | None = None
     is_unqualified: bool = False
     may_be_virtual: bool = False  # no class was named before it
+    is_pointer: bool = False  # its type chose among the overloads, and function types are not modelled
 
 
 class FieldInfo(Struct, eq=False):

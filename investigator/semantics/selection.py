@@ -194,7 +194,7 @@ def _check(
     ev: Evaluator, template: Template, declaration: Any, position: int, scope: Scope, args: tuple[Type, ...]
 ) -> tuple[bool | None, Type | None]:
     """Substitute into one written argument, or into the defaults after the last, and compare."""
-    outer, ev.substituting = ev.substituting, template.name
+    outer, ev.substituting = ev.substituting, declaration
     try:
         if position < len(declaration.pattern):
             substituted = expressions.template_arguments(ev, [declaration.pattern[position]], scope)

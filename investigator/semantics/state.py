@@ -20,7 +20,8 @@ MAX_OPEN_OVERLOADS = 3  # each level multiplies the walk
 MAX_STEPS = 400_000  # statements, instantiations and objects in one walk
 MAX_CONSTANT_ITERATIONS = 10_000
 
-# Notes: what a result depended on, beside the Assertions met, and the routing Classes and ALIKE types named.
+# Notes: what a result depended on, beside the Assertions met, the routing Classes and ALIKE types named, and the
+# Declared of each variable used whose initializer may run code at start-up.
 CORE = "core"  # the core type
 DOUBT = "doubt"  # two opaque names counted as different
 EFFECT = "effect"  # a call that does more than compute
@@ -124,15 +125,14 @@ class Evaluator(Struct, eq=False):
     templates: list[Template] = []
     opaques: dict[Any, Opaque] = {}
     statics: dict[Cell, Snapshot] = {}  # the cells that outlive a walk and that one may change, as they begin
-    initialized: list[Declared] = []  # the variables met outside any function whose initializers run at start-up
-    named: set[Type] = set()  # the ALIKE types among the notes that `begin` has dropped
+    earlier_notes: set[Any] = set()  # those that `begin` has dropped
 
     # The walk in progress
     vague_calls: list[ir.Function] = []  # the functions being walked with undecided template arguments
     pointees: dict[tuple[Term, Type], Cell] = {}  # the objects behind an entry's pointer arguments
     temporaries: dict[Cell, tuple[int, Site]] = {}  # to destroy, by the depth of the frame that holds them
     open_overloads: int = 0  # the calls being walked once for each overload that they may reach
-    substituting: str = ""  # the template whose pattern or signature is being tried, where access control counts
+    substituting: ir.Declaration | None = None  # the template being tried, where access control counts
     asking: Scope | None = None  # of the unevaluated operand in progress
     options: dict[Type, Type] = {}  # what each stand-in is compared as, in the expression being evaluated
     core: int = 1
@@ -154,7 +154,7 @@ class Evaluator(Struct, eq=False):
         self.steps = self.depth = 0
         self.pointees, self.temporaries = {}, {}
         self.reset_statics()
-        self.named.update(self.notes.intersection(ALIKE))
+        self.earlier_notes |= self.notes
         self.notes = set()
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
         self.constant = self.summarizing = self.unevaluated = False

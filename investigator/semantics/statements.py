@@ -24,6 +24,7 @@ from investigator.semantics import (
     names,
     objects,
     operators,
+    statics,
     types,
     windows,
 )
@@ -38,7 +39,17 @@ from investigator.semantics.state import (
     IllFormedError,
 )
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import Braced, Guard, Place, Term, label, label_elements, number, unknown
+from investigator.semantics.values import (
+    Braced,
+    Guard,
+    Place,
+    Term,
+    holds_leaves,
+    label,
+    label_elements,
+    number,
+    unknown,
+)
 from investigator.syntax import ir
 from investigator.syntax.macros import WORD
 
@@ -138,15 +149,10 @@ def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:
     label(place.cell.value, node.name)
     if place.cell.fields and type(place.type) is Class:
         label_elements(place.cell, node.name)
-    if node.is_static and ev.frame.function is not None and not (place.const and _is_same_on_every_call(place)):
-        place.cell.is_fixed = False
-        memory.scramble(ev, place.cell, "it keeps its value between calls", node.site)
+    if node.is_static and ev.frame.function is not None:
+        lifetime.keep(ev, place.cell)
+        return statics.local(ev, node, place, scope, ev.frame.function)
     return place
-
-
-def _is_same_on_every_call(place: Place) -> bool:
-    value = place.cell.value
-    return type(place.type) is not types.Basic or place.cell.is_constexpr or value.const is not None
 
 
 def _define(ev: Evaluator, node: ir.Variable, scope: Scope, value: Any) -> Place:
@@ -211,7 +217,7 @@ def _declare_variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Any:
         scope.names[node.name] = place
     else:
         _bind_parts(ev, node, node.bindings, place, scope)
-    return place if ev.temporaries and lifetime.keep(ev, place.cell) and not node.is_static else None
+    return place if ev.temporaries and lifetime.keep(ev, place.cell) else None
 
 
 def _misread_conjunction(ev: Evaluator, node: ir.Variable, scope: Scope) -> ir.Node | None:
@@ -426,6 +432,8 @@ def _jump(ev: Evaluator, node: ir.Jump, scope: Scope) -> Flow:
             if ev.temporaries:
                 lifetime.hand_to_caller(ev, value)
         ev.observer.returned(node.site, value)
+    elif type(value) is Place and type(value.type) is Class and holds_leaves(value.cell):
+        ev.trouble("Params are thrown", node.site)
     return node.kind
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from investigator.findings import Site
@@ -9,6 +10,7 @@ from investigator.semantics import expressions, selection, statics, types
 from investigator.semantics.scopes import Declared, Scope, Template, Trait
 from investigator.semantics.state import ComparedError, Evaluator, IllFormedError
 from investigator.semantics.types import DEPENDENT, VAGUE, Class, Constant, Expansion, Opaque, Pack, Type, Variable
+from investigator.semantics.values import Place
 from investigator.syntax import ir
 from investigator.vocabulary import VOCABULARY
 
@@ -17,6 +19,8 @@ _NO_TYPES = frozenset((Constant, Template))
 
 def arguments_for(ev: Evaluator, template: Any, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
     """A template-id's arguments. A comparison gets a stand-in as one of the types that it stands for."""
+    if type(template) is Template and template.references:
+        return expressions.evaluate_static(ev, nodes, scope, partial(_with_objects, template.references))  # type: ignore[no-any-return]
     if not getattr(template, "only_compares", False):
         return expressions.template_arguments(ev, nodes, scope)
     args = []
@@ -26,6 +30,16 @@ def arguments_for(ev: Evaluator, template: Any, nodes: list[ir.Node], scope: Sco
             raise ComparedError(of)
         args.append(types.qualified(ev.options.get(of, of), const, space))
     return tuple(args)
+
+
+def _with_objects(positions: list[int], ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
+    """A reference parameter gets the object, even a number whose value is known."""
+    return tuple(
+        expressions.object_argument(value)
+        if position in positions and type(value) is Place and type(value.type) is types.Basic
+        else expressions.as_argument(ev, value)
+        for position, value in enumerate(expressions.arguments(ev, nodes, scope))
+    )
 
 
 def _compared(ev: Evaluator, nodes: list[ir.Node], scope: Scope) -> tuple[Type, ...]:
@@ -164,7 +178,11 @@ def fit(ev: Evaluator, parameter: ir.TemplateParameter, argument: Type, scope: S
             return argument
         value = types.wrap(argument.value, wanted)
         return argument if value is None else types.constant(value, wanted)
-    if isinstance(argument, types.Unique) and isinstance(wanted, types.Basic):
+    if (
+        isinstance(argument, types.Unique)
+        and isinstance(wanted, types.Basic)
+        and type(parameter.type) is not ir.Reference
+    ):
         return expressions.constant_of_object(ev, argument, wanted, site)
     if not isinstance(argument, Opaque | Variable | Expansion | types.Unique):
         raise IllFormedError(f"the type {types.show(argument)} is given for the value parameter {parameter.name}", site)

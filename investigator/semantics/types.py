@@ -137,8 +137,15 @@ def require_values(args: tuple[Type, ...]) -> None:
 class Pack(Type):
     """The arguments of a template parameter pack, or the values of a function's."""
 
-    def __init__(self, items: tuple[Any, ...]) -> None:  # no type is built from a pack
+    def __init__(self, items: tuple[Any, ...]) -> None:  # without what other types have: most packs are short-lived
         self.items = items
+
+    def __getattr__(self, name: str) -> Any:
+        """For one that ill-formed code uses as a type."""
+        if name not in ("split", "derived"):
+            raise AttributeError(name)
+        super().__init__()
+        return getattr(self, name)
 
 
 class Variable(Type):

@@ -18,10 +18,11 @@ from investigator.syntax.preprocessor import LiveFile
 
 
 class Unit:
-    def __init__(self, roots: list[LiveFile], parse: Callable[[LiveFile], ParsedFile]) -> None:
+    def __init__(self, roots: list[LiveFile], parse: Callable[[LiveFile, int], ParsedFile]) -> None:
         self.evaluator = Evaluator()
         self.declared: list[tuple[ParsedFile, list[Declared]]] = []  # each file's namespace-scope declarations
         self._parse = parse
+        self._homes_of_files: dict[str, dict[Namespace, int]] = {}  # the namespaces that include each file, numbered
         self._position = 0
         root = self.evaluator.root
         root.builtins.update(SCALARS)
@@ -59,7 +60,8 @@ class Unit:
         return parent.children[name]
 
     def _enter_file(self, file: LiveFile, namespace: Namespace) -> None:
-        parsed = self._parse(file)
+        homes = self._homes_of_files.setdefault(file.path, {})
+        parsed = self._parse(file, homes.setdefault(namespace, len(homes)))  # a node has one meaning in a unit
         declared: list[Declared] = []
         self.declared.append((parsed, declared))
         self.evaluator.packing[file.path] = file.packing

@@ -72,7 +72,7 @@ def _is_hidden(ev: Evaluator, cls: Class, constructor: ir.Function) -> bool:
     """Whether it is private, and neither a member nor a friend can be asking."""
     owner = selection.select(ev, cls).declaration
     is_private = owner.access.levels.get(constructor) == "private"
-    return is_private and not owner.access.friends and ev.substituting not in owner.by_name
+    return is_private and not owner.access.friends and getattr(ev.substituting, "name", "") not in owner.by_name
 
 
 def require_constructible(

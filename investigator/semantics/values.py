@@ -74,6 +74,7 @@ class Cell(Struct, eq=False):
     is_leaf: bool = False  # of the very Params that the kernel was given
     is_exposed: bool = False  # an element to which a reference or a pointer may be bound
     window: Window | None = None  # if it only shows other cells
+    identity: Type | None = None  # as a template argument
 
 
 class Snapshot:
@@ -81,6 +82,7 @@ class Snapshot:
 
     def __init__(self, cell: Cell) -> None:
         self._cell, self._state = cell, structs.asdict(cell)
+        del self._state["identity"]
         self._parts = {key: Snapshot(part) for key, part in (cell.fields or {}).items()}
 
     def restore(self) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from investigator.semantics import classes, expressions, selection, types
-from investigator.semantics.scopes import Scope
+from investigator.semantics import classes, expressions, patterns, selection, types
+from investigator.semantics.scopes import Declared, Scope
 from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Type
 from investigator.syntax import ir
@@ -48,19 +48,23 @@ def _admits(ev: Evaluator, cls: Class, level: str, scope: Scope | None) -> bool:
     if level == "public" or scope is None:
         return level == "public"
     owners = []
-    while scope is not None:
-        owners += [scope.owner] if scope.owner else []
-        scope = scope.parent
+    outer: Scope | None = scope
+    while outer is not None:
+        owners += [outer.owner] if outer.owner else []
+        outer = outer.parent
     if cls in owners or (level == "protected" and any(cls in classes.ancestors(ev, owner) for owner in owners)):
         return True
     declaration = selection.select(ev, cls).declaration
     friends = declaration.access.friends if declaration.members else []
-    return any(_is_friend(ev, cls, friend, owners) for friend in friends)
+    return any(_is_friend(ev, cls, friend, owners, scope) for friend in friends)
 
 
-def _is_friend(ev: Evaluator, cls: Class, friend: ir.Node | str, owners: list[Class]) -> bool:
-    """A befriended function template counts in all its overloads that are templates."""
+def _is_friend(ev: Evaluator, cls: Class, friend: ir.Node | str, owners: list[Class], scope: Scope) -> bool:
+    own = selection.select(ev, cls).scope
+    asking = filter(None, (ev.substituting, ev.frame.function and ev.frame.function.declaration))
     if isinstance(friend, str):
-        asking = [ev.substituting, ev.frame.function and ev.frame.function.name]
-        return friend in asking or any(owner.template.name == friend for owner in owners)
-    return bool(owners) and expressions.evaluate_type(ev, friend, selection.select(ev, cls).scope) in owners
+        return any(friend == each.name for each in (*asking, *(owner.template for owner in owners)))
+    if isinstance(friend, ir.Function):
+        namesakes = [each for each in asking if isinstance(each, ir.Function) and each.name == friend.name]
+        return any(patterns.same_signature(ev, Declared(friend, own), Declared(each, scope)) for each in namesakes)
+    return bool(owners) and expressions.evaluate_type(ev, friend, own) in owners

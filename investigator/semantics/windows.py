@@ -64,6 +64,21 @@ def either(
     return Window(ev, look, write).put_on(read or look())
 
 
+def reference_to_either(ev: Evaluator, condition: Term, then: Cell, otherwise: Cell, value: Term) -> Cell:
+    """The same as a constant reference, which reads as `value` until one of the two is written."""
+    before = then.value, otherwise.value
+
+    def look() -> Cell:
+        is_unchanged = then.value is before[0] and otherwise.value is before[1]
+        return (
+            memory.new_cell(ev, value.type, value)
+            if is_unchanged
+            else memory.merged_cell(ev, condition, then, otherwise, True)
+        )
+
+    return Window(ev, look, lambda *_: None).put_on(look())
+
+
 def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, site: Site) -> Cell:
     """What a pointer into these objects points to, where that is not followed."""
 

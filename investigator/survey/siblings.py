@@ -74,14 +74,14 @@ class Siblings:
     def _walk_for(self, instance: FunctionInstance, args: tuple[Type, ...]) -> None:
         ev, function = self._unit.ev, instance.function
         ev.begin(SILENT)
-        ev.named.clear()
+        ev.earlier_notes.clear()
         bound = templates.positional(function.declaration.template or [], args)
         trace = Trace(overloads.instantiate(ev, function, bound))
         walk(ev, trace, self._unit.cores)
         walked = Walk(self._unit, trace)
         siblings = [other for other in self._waiting[family_of(instance)] if self._general(other) == args]
         found = {other: walked.drafts(other) for other in siblings}
-        notes = ev.named.union(ev.notes, trace.notes, *(run.notes for run in trace.runs.values()))
+        notes = ev.earlier_notes.union(ev.notes, trace.notes, *(run.notes for run in trace.runs.values()))
         named = {ALIKE[of] for of in notes.intersection(ALIKE)}
         if broken := [of for of in args if of in named or (type(of) is Constant and of.mark and of.has_rival)]:
             raise ValueNeededError(*broken)

@@ -33,7 +33,7 @@ class Sources:
         self.preprocessor = Preprocessor(
             self.finder, lambda path: prelude_text() if path == PRELUDE_PATH else self.tree.text(path)
         )
-        self.parsed: dict[tuple[str, ...], ParsedFile] = {}
+        self.parsed: dict[tuple[Any, ...], ParsedFile] = {}
         self.memo: dict[Any, Any] = {}
         self._folder: str | None = None
         self._prelude = self.preprocessor.run(PRELUDE_PATH, {})
@@ -58,8 +58,9 @@ class Sources:
     def depends_on_core(self, preprocessed: Preprocessed) -> bool:
         return any(not preprocessed.tested.isdisjoint(names) for names in self._core_macros.values())
 
-    def parse(self, file: LiveFile) -> ParsedFile:
-        key = (file.path, *file.pieces)
+    def parse(self, file: LiveFile, copy: int = 0) -> ParsedFile:
+        """Each copy has nodes of its own."""
+        key = (file.path, copy, *file.pieces)
         found = self.parsed.get(key)
         if found is None:
             found = self.parsed[key] = ParsedFile(file.path, "".join(file.pieces))

@@ -40,21 +40,26 @@ class Lowering(StatementLowering):
         for child in body.named_children:
             if child.type == "access_specifier":
                 level = text_of(child)
+            members = self._or_unparsed(child) if not word or word in (child.text or b"") else []
             inner = child.named_children[-1] if child.type == "template_declaration" else child
             if inner.type == "friend_declaration" and inner.named_child_count:
-                access.friends += self._friend(inner, is_template=inner is not child)
-            members = self._or_unparsed(child) if not word or word in (child.text or b"") else []
+                access.friends += self._friend(inner, None if inner is child else child)
             found += members
             if level != "public":
                 access.levels.update(dict.fromkeys(members, level))
         return found
 
-    def _friend(self, node: Node, is_template: bool) -> list[ir.Node | str]:
+    def _friend(self, node: Node, template: Node | None) -> list[ir.Node | str]:
         """Only templates are substituted, so a function that is none is left out."""
-        named = _FRIEND.search(text_of(node))
+        named, inner = _FRIEND.search(text_of(node)), node.named_children[-1]
         if named is None or (named[3] and "<" in text_of(node)):
-            return [self.lower(node.named_children[-1])]
-        return [named[1] or named[3]] if is_template or named[2] or named[3] else []
+            return [self.lower(inner)]
+        if template is not None and inner.type in ("declaration", "function_definition"):
+            return [*self.declaration(inner, heads=[self._head(template)])]
+        return [named[1] or named[3]] if template or named[2] or named[3] else []
+
+    def _head(self, template: Node) -> ir.Template:
+        return [self._template_parameter(p) for p in field(template, "parameters").named_children]
 
     def declaration(
         self, node: Node, is_local: bool = False, heads: Sequence[ir.Template] = ()
@@ -64,7 +69,7 @@ class Lowering(StatementLowering):
             case "declaration" | "field_declaration" | "function_definition" | "type_definition":
                 return self._declarators(node, is_local, heads)
             case "template_declaration":
-                head = [self._template_parameter(p) for p in field(node, "parameters").named_children]
+                head = self._head(node)
                 found = self.declaration(node.named_children[-1], is_local, [*heads, head])
                 for declaration in found:
                     if isinstance(declaration, ir.Function):

@@ -326,7 +326,7 @@ class Access(Struct):
     default: str
     levels: dict[Node, str] = {}  # of those that are not public
     has_virtual_base: bool = False
-    friends: list[Node | str] = []  # a type, or the name of a template or function
+    friends: list[Node | str] = []  # a type, a function template, or the name of another template
 
 
 class Class(Definition):
@@ -430,6 +430,8 @@ def unqualified_names(node: Node, into_expansions: bool = True) -> tuple[str, ..
     ):
         return ()
     inner = [node.base, *(node.member.args or ())] if isinstance(node, Field) else children(node)
+    if isinstance(node, Lambda):
+        inner.append(node.function.body[1])
     names = tuple(name for child in inner for name in unqualified_names(child, into_expansions))
     return (node.name, *names) if isinstance(node, Name) and node.scope is None else names
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from investigator.findings import Site
 from investigator.semantics import classes, expressions, invocation, lookup, memory, overloads, selection, types
-from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads
+from investigator.semantics.scopes import Callee, Declared, Function, FunctionInstance, Overloads, Scope
 from investigator.semantics.state import Evaluator, Frame, IllFormedError, LimitError, Observer
 from investigator.semantics.types import Class, Type
 from investigator.semantics.unit import Unit
@@ -90,10 +90,11 @@ def find_launches(unit: Unit) -> Launches:
             finder.found.limits.append(
                 (str(error) if isinstance(error, LimitError) else "past the nesting limit", declared.declaration.site)
             )
-    while finder.instantiated or ev.initialized:
+    used: list[Declared] = []
+    while finder.instantiated or (used := used or finder.variables_used()):
         with contextlib.suppress(IllFormedError, LimitError, RecursionError):
             if not finder.instantiated:
-                finder.initialize(ev.initialized.pop())
+                finder.initialize(used.pop())
             elif (instance := finder.instantiated.popleft()) not in finder.found.visited:
                 finder.walk(instance, _any_object(ev, instance.function.owner))
     finder.note_lost_classes()
@@ -106,6 +107,11 @@ def _is_templated(declaration: ir.Function | ir.Class | ir.Variable) -> bool:
 
 def _any_object(ev: Evaluator, cls: Class | None) -> Place | None:
     return None if cls is None else Place(cls, memory.new_cell(ev, cls, Term("argument", cls, (), "this")))
+
+
+def _arguments_in(scope: Scope | None) -> list[str]:
+    """The template arguments around a declaration."""
+    return [*_arguments_in(scope.parent), *map(types.show_argument, scope.names.values())] if scope else []
 
 
 def _leading_to_entries(unit: Unit) -> tuple[set[str], list[Declared]]:
@@ -212,6 +218,13 @@ class _Finder(Observer):
             self.ev.begin(self)
             value = expressions.evaluate(self.ev, variable.init or variable, scope)
             self.note_functions(expressions.rvalue(self.ev, value))
+
+    def variables_used(self) -> list[Declared]:
+        """Those used since the last call whose initializers may run code, in reverse order of the source."""
+        self.ev.begin(self)
+        found = [note for note in self.ev.earlier_notes if type(note) is Declared and note not in self._initialized]
+        self.ev.earlier_notes.clear()
+        return sorted(found, key=lambda used: (used.declaration.site, _arguments_in(used.scope)), reverse=True)
 
     def _type_leads(self, of: Type) -> bool:
         if of not in self._leads:
