@@ -37,7 +37,7 @@ def forget_arguments(ev: Evaluator, args: list[Any], reason: str, site: Site) ->
 def _may_be_output(ev: Evaluator, place: Place) -> bool:
     """A call is taken to leave a tensor or a computed number as it is, unless it is given the address."""
     if type(place.type) is Class:
-        return classes.layout(ev, place.type).is_aggregate
+        return place.type.is_tuple or classes.layout(ev, place.type).is_aggregate
     return place.cell.value.const is not None and not place.cell.is_member
 
 

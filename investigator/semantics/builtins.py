@@ -15,6 +15,7 @@ from investigator.semantics import (
     calls,
     classes,
     conversions,
+    copying,
     expressions,
     memory,
     names,
@@ -81,8 +82,14 @@ def _make_tuple(ev: Evaluator, use: Use) -> Any:
         found.memo["tuple"] = traits.standard(ev, *home, "tuple")
     elements, fields = [], {}
     for index, argument in enumerate(use.args):
-        elements.append(conversions.decayed_type(argument))
-        fields[memory.element_key(index)] = objects.initialize(ev, elements[index], argument, use.site)
+        of = conversions.decayed_type(argument)
+        if type(of) is Class and of.template.qualified_name == "std::reference_wrapper":
+            held = memory.field(ev, expressions.as_place(ev, argument).cell, "held", types.pointer(of.args[0]))
+            of, cell = types.reference(of.args[0]), pointers.dereference(ev, held.value, None, use.site).cell
+        else:
+            cell = objects.initialize(ev, of, argument, use.site)
+        elements.append(of)
+        fields[memory.element_key(index)] = cell
     of = found.memo["tuple"].instance(tuple(elements))
     return Place(of, Cell(of, NOTHING, ev.guard, ev.loop, "", use.site, fields), False, "", True)
 
@@ -92,6 +99,7 @@ def _identity(ev: Evaluator, use: Use) -> Any:
     value, given = use.args[0] if len(use.args) == 1 else None, (use.callee.template_args or (None,))[0]
     if not isinstance(value, Place) or (isinstance(given, types.Reference) and not given.rvalue):
         return value
+    copying.keep_when_moved(value)
     return Place(value.type, value.cell, value.const, value.space, True)
 
 
@@ -101,7 +109,15 @@ def _declval(ev: Evaluator, use: Use) -> Any:
     declared = use.callee.template_args[0]
     of, const, space = types.split(declared)
     is_lvalue = isinstance(declared, types.Reference) and not declared.rvalue
-    return Place(of, memory.new_cell(ev, of, unknown("declval", of)), const, space, not is_lvalue)
+    return Place(
+        of,
+        memory.new_cell(ev, of, unknown("declval", of)),
+        const,
+        space,
+        not is_lvalue,
+        None,
+        types.reference(declared, True),
+    )
 
 
 def _extreme(ev: Evaluator, use: Use) -> Any:

@@ -177,7 +177,13 @@ def deduced_class(ev: Evaluator, template: Template, args: list[Any], site: Site
 def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInstance]:
     found, this = callee.overloads, callee.this
     is_const = None if this is None or found.name in _OBJECTLESS else this.const
-    key = [callee.template_args, is_const, callee.is_unqualified, callee.is_pointer]
+    key = [
+        callee.template_args,
+        is_const,
+        callee.is_unqualified,
+        callee.is_pointer,
+        this and this.temporary and found.has_ref_qualifier,
+    ]
     for value in args:
         key += conversions.traits_of(value)
     return ev.remember(found.memo, tuple(key), _resolve, callee, args, is_const)
@@ -185,6 +191,8 @@ def resolve(ev: Evaluator, callee: Callee, args: list[Any]) -> list[FunctionInst
 
 def _resolve(ev: Evaluator, callee: Callee, args: list[Any], is_const: bool | None) -> list[FunctionInstance]:
     found, described = callee.overloads, tuple(map(conversions.describe, args))
+    if callee.this is not None and found.has_ref_qualifier:
+        found = found.for_object(callee.this.temporary)
     if callee.is_pointer:
         return [
             each.instance for each in overloads.viable(ev, found.functions, callee.template_args, described, is_const)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from investigator.findings import Site
@@ -19,7 +20,7 @@ from investigator.semantics import (
     types,
 )
 from investigator.semantics.scopes import Callee
-from investigator.semantics.state import Evaluator
+from investigator.semantics.state import Evaluator, IllFormedError
 from investigator.semantics.types import Class, Opaque, Type
 from investigator.semantics.values import Cell, Place, Term
 from investigator.syntax import ir
@@ -64,6 +65,12 @@ def copied(ev: Evaluator, of: Type, value: Any, site: Site, is_braced: bool) -> 
         moved: Cell = value.cell
         return moved
     return memory.copy(ev, value.cell, of)
+
+
+def keep_when_moved(place: Place) -> None:
+    """Only an object with no name is taken over by what it initializes."""
+    if not (place.temporary or place.cell.name):
+        place.cell.name = "(object)"
 
 
 def _is_callable(value: Any) -> bool:
@@ -122,18 +129,21 @@ def _assign_part(ev: Evaluator, target: Cell, source: Cell, of: Type, site: Site
 
 
 def copies_itself(ev: Evaluator, cls: Class, name: str) -> bool:
-    """Whether the class has a copy constructor, or copy assignment, with a body of its own."""
-    return _runs_code(ev, cls, name) and _declares_copying(selection.select(ev, cls).declaration, name)
+    """Whether the class has a copy or move constructor, or such an assignment, with a body of its own."""
+    return _runs_code(ev, cls, name) and _declares_copying(ev, cls, name)
 
 
-def _declares_copying(declaration: ir.Class | None, name: str) -> bool:
-    return declaration is not None and any(
-        isinstance(f, ir.Function)
-        and f.lower_body
-        and not f.template
-        and [ir.unqualified_names(p.type) for p in f.parameters] == [(declaration.name,)]
-        for f in declaration.by_name.get(name, ())
-    )
+def _declares_copying(ev: Evaluator, cls: Class, name: str) -> bool:
+    chosen = selection.select(ev, cls)
+    for function in chosen.declaration.by_name.get(name, ()) if chosen.declaration else ():
+        if type(function) is ir.Function and function.parameters and not function.template:
+            first, *others = function.parameters
+            is_own = {"default", "delete"}.isdisjoint(function.marks) and all(other.default for other in others)
+            may_be_cls = type(first.type) is ir.Reference or name == ASSIGNMENT
+            with suppress(IllFormedError):
+                if is_own and may_be_cls and types.bare(expressions.evaluate_type(ev, first.type, chosen.scope)) is cls:
+                    return True
+    return False
 
 
 def _runs_code(ev: Evaluator, of: Type, name: str) -> bool:
@@ -146,7 +156,7 @@ def _runs_code(ev: Evaluator, of: Type, name: str) -> bool:
 
 
 def _class_runs_code(ev: Evaluator, cls: Class, name: str) -> bool:
-    if _declares_copying(selection.select(ev, cls).declaration, name):
+    if _declares_copying(ev, cls, name):
         return True
     layout = classes.layout(ev, cls)
     return any(_runs_code(ev, part, name) for part in (*layout.bases, *(field.type for field in layout.own)))

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from investigator.findings import Site
-from investigator.semantics import calls, memory, objects, sizes, types, validity
+from investigator.semantics import calls, memory, objects, overloads, sizes, types, validity
 from investigator.semantics.scopes import Callee, Declared, FunctionInstance, Scope
 from investigator.semantics.state import HANDLERS, SILENT, Evaluator, IllFormedError
 from investigator.semantics.types import (
@@ -403,7 +403,8 @@ def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
         if is_outside and not held.args[0].type.flags & (DEPENDENT | types.UNSURE):  # the member may not even exist
             return ev.opaque("{}::(member)", (held.args[0].type,), VAGUE | types.UNSURE)
     if isinstance(value, Place):
-        if value.declared is not None and type(node.operand) in (ir.Name, ir.Field) and not value.declared.flags:
+        is_xvalue = value.temporary and type(node.operand) is ir.Call and type(value.declared) is types.Reference
+        if value.declared and (is_xvalue or type(node.operand) in (ir.Name, ir.Field)) and not value.declared.flags:
             return value.declared
         of = types.qualified(value.type, value.const, value.space)
         if isinstance(node.operand, ir.Field):
@@ -412,6 +413,8 @@ def _decltype(ev: Evaluator, node: ir.Decltype, scope: Scope) -> Type:
             return types.reference(of, True)
         return of if value.temporary or isinstance(node.operand, ir.Name) else types.reference(of)
     term = rvalue(ev, value)
+    if term.op == "call" and term.info.function and type(node.operand) is ir.Call and type(term.type) is Class:
+        return overloads.declared_result(ev, term.info.function) or term.type  # a class stays const
     if (term.type is types.UNKNOWN or term.type.flags & DEPENDENT) and _mentions_pattern(ev, node.operand, scope):
         return ev.opaque("decltype({})", (as_argument(ev, term),), DEPENDENT)
     return term.type

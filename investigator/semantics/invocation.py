@@ -154,7 +154,7 @@ def _not_entered(
         if not ev.summarizing:
             _forget_writes(ev, instance, this, args, site)
     if type(of) is types.Reference:
-        return Place(base, memory.new_cell(ev, base, term), const, space, of.rvalue)
+        return Place(base, memory.new_cell(ev, base, term), const, space, of.rvalue, None, of)
     return term
 
 

@@ -232,7 +232,7 @@ def _unary(ev: Evaluator, node: ir.Unary, scope: Scope) -> Any:
 def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     site = node.site
     value = HANDLERS[type(node.value)](ev, node.value, scope)
-    held = value.cell.value if type(value) is Place else None
+    held, writes = value.cell.value if type(value) is Place else None, ev.writes
     target = expressions.evaluate(ev, node.target, scope) if node.op else names.target(ev, node.target, scope)
     if held is not None and value.cell.value is not held:
         value = expressions.as_it_was(value, held)
@@ -245,8 +245,9 @@ def _assign(ev: Evaluator, node: ir.Assign, scope: Scope) -> Any:
     if ev.unevaluated and not node.op:
         validity.require_assignable(ev, target, value, site)
     if node.op:
+        may_repeat = type(node.target) is ir.Index and target.cell.window is not None and ev.writes == writes
         value = binary(ev, node.op, target, value, site, scope)
-        if type(node.target) is ir.Index:
+        if may_repeat:  # to write the element itself, and not through a window
             target = names.target(ev, node.target, scope)
     _write(ev, target, value, site)
     return target
@@ -347,6 +348,8 @@ def cast(ev: Evaluator, to: Type, value: Any, site: Site) -> Any:
         return Term("uninitialized", of)
     if type(to) is types.Reference:
         place = expressions.as_place(ev, value)
+        if to.rvalue:
+            copying.keep_when_moved(place)
         return Place(
             place.type if of.is_vague else of, pointers.viewed(ev, place.cell, of, site), const, space, to.rvalue
         )

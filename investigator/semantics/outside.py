@@ -74,6 +74,7 @@ def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
         if type(place) is not Place:
             continue
         if place.cell.fields:
+            _may_keep_reference(ev, place, info.name)
             memory.scramble_referents(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
         if place.const or place.temporary:
             continue
@@ -85,6 +86,14 @@ def _may_write(ev: Evaluator, made: Term, args: list[Any]) -> None:
                 memory.scramble(ev, place.cell, f"{info.name[1:]} may write it", info.site, made.args[1:])
         elif (is_unset or type(place.type) is Class) and _looks_like_an_output(place):
             memory.scramble(ev, place.cell, f"{info.name.lstrip('.')} may write it", info.site)
+
+
+def _may_keep_reference(ev: Evaluator, given: Place, name: str) -> None:
+    """`std::ref` is for code that writes later."""
+    if type(given.type) is Class and given.type.template.qualified_name == "std::reference_wrapper":
+        for part in (given.cell.fields or {}).values():
+            if part.value.op == "address" and not part.value.info.const:
+                windows.lose(ev, part.value.info.reach, f"{name} may keep its address")
 
 
 def _may_reach(ev: Evaluator, operand: Term, made: Term, receiver: Any) -> None:

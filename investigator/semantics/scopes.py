@@ -216,6 +216,16 @@ class Overloads:
         return any(type(written) is ir.Reference and type(written.inner) is ir.Name for written in first)
 
     @cached_property
+    def has_ref_qualifier(self) -> bool:
+        return any("&" in function.marks or "&&" in function.marks for function in self.functions)
+
+    def for_object(self, is_rvalue: bool) -> Overloads:
+        """The methods whose ref-qualifier admits the object."""
+        if is_rvalue:
+            return Overloads(self.name, [f for f in self.functions if "&" not in f.marks or "const" in f.marks])
+        return Overloads(self.name, [f for f in self.functions if "&&" not in f.marks])
+
+    @cached_property
     def of_lists(self) -> Overloads:
         """Of constructors, those that take an `initializer_list`, which braces prefer."""
         first = ((f, f.declaration.parameters[0].type) for f in self.functions if f.declaration.parameters)

@@ -130,7 +130,11 @@ def deduce_placeholder(ev: Evaluator, node: ir.Node, value: Any, scope: Scope) -
         return types.reference(types.qualified(of, const, given.space), node.rvalue and not given.is_lvalue)
     if isinstance(of, types.Array):
         of = types.decayed(types.qualified(of, given.const, given.space))
-    return types.qualified(of, isinstance(node, ir.Qualified) and node.const)
+    is_const = type(node) is ir.Qualified and node.const
+    pointer = node.inner if type(node) is ir.Qualified else node
+    if type(pointer) is ir.Pointer and type(pointer.inner) is ir.Qualified and type(of) is types.Pointer:
+        of = types.pointer(types.qualified(of.to, pointer.inner.const))
+    return types.qualified(of, is_const)
 
 
 def variable(ev: Evaluator, node: ir.Variable, scope: Scope) -> Place:

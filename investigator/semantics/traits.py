@@ -56,6 +56,8 @@ def _is_same(ev: Evaluator, a: Type, b: Type) -> bool | None:
 
 
 def _is_base_of(ev: Evaluator, base: Type, derived: Type) -> bool | None:
+    if types.Reference in (type(base), type(derived)):
+        return False
     base, derived = types.bare(base), types.bare(derived)
     if not isinstance(derived, Class):
         return (comparison.same(ev, base, derived) or None) if isinstance(derived, Opaque) else False
@@ -69,7 +71,7 @@ def _is_base_of(ev: Evaluator, base: Type, derived: Type) -> bool | None:
 
 
 def _is_empty(ev: Evaluator, of: Type) -> bool | None:
-    of = types.bare(of)
+    of = of if type(of) is types.Reference else types.bare(of)
     if not isinstance(of, Class):
         return None if isinstance(of, Opaque) and not is_view(of) else False
     layout = classes.layout(ev, of)

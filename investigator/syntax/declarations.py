@@ -14,7 +14,14 @@ from investigator.syntax.statements import StatementLowering
 
 _TYPE_DEFINITIONS = ("class_specifier", "struct_specifier", "union_specifier", "enum_specifier")
 _MARK_KINDS = frozenset(
-    ("type_qualifier", "storage_class_specifier", "virtual", "explicit_function_specifier", "virtual_specifier")
+    (
+        "type_qualifier",
+        "storage_class_specifier",
+        "virtual",
+        "explicit_function_specifier",
+        "virtual_specifier",
+        "ref_qualifier",
+    )
 )
 _CLAUSES = {"delete_method_clause": "delete", "default_method_clause": "default", "pure_virtual_clause": "virtual"}
 _FRIEND = re.compile(r"(\w+)\s*(<[^()]*>)?\s*\(|\b(?:class|struct|union)\s+(?:\w*::)*(\w+)")

@@ -132,6 +132,8 @@ class StatementLowering(ExpressionLowering):
             variable.init = self.lower(value)
             if getattr(declared, "is_decltype", False):
                 variable.init = self.unnamed(value)
+            elif type(declared) is ir.Auto and value.type == "initializer_list" and value.prev_sibling != rest:
+                variable.init = ir.Unmodelled("an initializer_list", self.lower_all(value), variable.site)  # `= {x}`
         return variable
 
 
