@@ -7,6 +7,7 @@ shares the longest folder prefix with the includer. A tie goes to that folder's 
 
 import posixpath
 from collections import defaultdict
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from investigator.checkout.tree import SourceTree
@@ -97,6 +98,14 @@ class IncludeFinder:
             return Absent("ambiguous_header", reason, any(VOCABULARY.paths.library.search(p) for p in nearest))
         return self.tree.follow(nearest[0])
 
+    @cached_property
+    def _has_api(self) -> bool:
+        return any(map(VOCABULARY.paths.api.search, self.tree.files))
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        return set(map(posixpath.basename, self.tree.folders))
+
     def _absent(self, folder: str, tail: str, is_sdk: bool) -> Absent:
         if is_sdk:
             return Absent("sdk_header", "an SDK or system header, outside the checkout")
@@ -107,10 +116,10 @@ class IncludeFinder:
         )
         if holder:
             return Absent("submodule_header", f"lies in the absent submodule {holder}")
-        if VOCABULARY.paths.api.search(tail) and not any(VOCABULARY.paths.api.search(p) for p in self.tree.files):
+        if VOCABULARY.paths.api.search(tail) and not self._has_api:
             return Absent("submodule_header", "lies in the Tensor API, which is absent from the checkout")
         first, slash, _ = tail.partition("/")
-        if slash and first != ".." and not any(posixpath.basename(f) == first for f in self.tree.folders):
+        if slash and first != ".." and first not in self._folder_names:
             submodules = tuple(s for s in submodules if not VOCABULARY.paths.api.search(f"{s}/"))
             if submodules:
                 return Absent("submodule_header", f"may lie in an absent submodule ({', '.join(submodules)})")

@@ -6,6 +6,7 @@ only for its type. Those are walked once with symbolic parameters, and each call
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Any
 
 from investigator.findings import Site
@@ -25,7 +26,7 @@ from investigator.semantics import (
 from investigator.semantics.scopes import FunctionInstance, Scope
 from investigator.semantics.state import EFFECT, MAX_CALL_DEPTH, Evaluator, Frame, IllFormedError, LimitError
 from investigator.semantics.types import Class, Constant, Pack, Type
-from investigator.semantics.values import NOTHING, CallInfo, Guard, Place, Summary, Term, unknown
+from investigator.semantics.values import NOTHING, CallInfo, Guard, Place, Summary, Term, guards_until, unknown
 from investigator.syntax import ir
 
 MAX_SUMMARY_TERMS = 500
@@ -258,25 +259,28 @@ def _run(ev: Evaluator, instance: FunctionInstance, frame: Frame, scope: Scope) 
 
 
 def _result(ev: Evaluator, frame: Frame, entered_under: Guard) -> Any:
+    taken = [(guard, value) for guard, value in frame.returns if entered_under.dead or not guard.dead]
+    known: dict[Guard, tuple[Term, ...]] = {entered_under: ()}
     result = None
-    for guard, value in reversed(frame.returns):
-        if entered_under.dead or not guard.dead:
-            result = value if result is None else memory.merged(ev, _condition(guard, entered_under), value, result)
+    for guard, value in reversed(taken):
+        result = value if result is None else memory.merged(ev, _condition(guard, known), value, result)
     declared = frame.result_type
     if result is None and declared is not types.VOID and isinstance(declared, Type):
         return unknown("no return", types.bare(declared))
     return result or NOTHING
 
 
-def _condition(guard: Guard, until: Guard) -> Term:
-    """When a return is taken, given that the earlier ones were not."""
-    condition: Term | None = None
-    while guard is not until and guard.parent is not None:
-        if guard.kind != "rest" or guard.jump in ("", "break", "continue"):
-            own = guard.condition or unknown("at run time", types.BOOL)
-            condition = own if condition is None else Term("&&", types.BOOL, (own, condition))
-        guard = guard.parent
-    return condition or unknown("at run time", types.BOOL)
+def _condition(guard: Guard, known: dict[Guard, tuple[Term, ...]]) -> Term:
+    """When a return is taken, given that the earlier ones were not. `known` keeps the tests that lead to each guard."""
+    fresh = list(guards_until(guard, known))
+    tests = known.get(fresh[-1].parent if fresh else guard, ())  # type: ignore[arg-type]
+    for each in reversed(fresh):
+        if each.parent is not None and (each.kind != "rest" or each.jump in ("", "break", "continue")):
+            tests = (each.condition or unknown("at run time", types.BOOL), *tests)
+        known[each] = tests
+    if not tests:
+        return unknown("at run time", types.BOOL)
+    return reduce(lambda inner, outer: Term("&&", types.BOOL, (outer, inner)), tests)
 
 
 def returned(ev: Evaluator, value: Any, site: Site, scope: Scope) -> Any:
