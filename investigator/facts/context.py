@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from investigator.findings import Role, Site
 from investigator.semantics.state import Evaluator, Frame
 from investigator.semantics.types import Class
-from investigator.semantics.values import NOTHING
 from investigator.trace import roles
 from investigator.trace.events import Run, Trace
 from investigator.trace.terms import Terms
@@ -25,7 +24,7 @@ class Context:
     shared: dict[Any, Any]  # scratch space that lasts for the whole translation unit
     terms: Terms = field(default_factory=Terms)
     of_run: dict[Any, Any] = field(default_factory=dict)  # scratch space that passes to an entry which repeats the run
-    links: list[list[Any]] = field(default_factory=list)  # lists that close cycles
+    links: list[dict[Any, None]] = field(default_factory=list)  # the tables that close cycles
     _known: dict[Any, Any] = field(default_factory=dict)
 
     def once(self, compute: Callable[["Context"], T]) -> T:
@@ -43,16 +42,11 @@ class Context:
         return found
 
     def release(self) -> None:
-        """Cut the cycles through what was worked out, and through the run's loops, which are unusable from now on."""
+        """Cut the cycles through what was worked out, which is unusable from now on."""
         self._known.clear()
         self.of_run.clear()
         for link in self.links:
             link.clear()
-        for event in self.run.loops:
-            loop = event.subject
-            for cell in loop.pending or ():
-                cell.value, cell.loop = NOTHING, None
-            loop.pending = loop.condition = loop.arrays = None
 
 
 def symbol_of(frame: Frame) -> str:

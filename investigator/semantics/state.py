@@ -159,9 +159,13 @@ class Evaluator(Struct, eq=False):
         self.guard, self.loop, self.frame = Guard(None, None, None, "root"), None, Frame(None, None, None, None)
         self.constant = self.summarizing = self.unevaluated = False
 
-    def reset_statics(self) -> None:
-        for snapshot in self.statics.values():
-            snapshot.restore()
+    def reset_statics(self) -> list[Snapshot]:
+        """The result can undo it."""
+        changed = list(filter(Snapshot.may_be_outdated, self.statics.values()))
+        current = [Snapshot(initial.cell) for initial in changed]
+        for initial in changed:
+            initial.restore()
+        return current
 
     def lend(self, cell: Cell) -> None:
         """Let the walk change a cell that may be a memoized constant's."""

@@ -73,8 +73,7 @@ def _has_mutable_part(ev: Evaluator, of: types.Type) -> bool:
 
 def unwritten(ev: Evaluator, compute: Callable[..., T], *arguments: Any) -> T:
     """`compute(ev, *arguments)`, which neither sees the walk's writes to these variables nor keeps its own."""
-    current = [Snapshot(cell) for cell in ev.statics]
-    ev.reset_statics()
+    current = ev.reset_statics()
     try:
         return compute(ev, *arguments)
     finally:

@@ -81,14 +81,18 @@ class Snapshot:
     """A cell and its parts, as they are now."""
 
     def __init__(self, cell: Cell) -> None:
-        self._cell, self._state = cell, structs.asdict(cell)
+        self.cell, self._state = cell, structs.asdict(cell)
         del self._state["identity"]
         self._parts = {key: Snapshot(part) for key, part in (cell.fields or {}).items()}
 
+    def may_be_outdated(self) -> bool:
+        cell = self.cell
+        return cell.value is not self._state["value"] or bool(cell.fields or cell.window or cell.is_member)
+
     def restore(self) -> None:
         for name, value in self._state.items():
-            setattr(self._cell, name, value)
-        self._cell.fields = {key: part._cell for key, part in self._parts.items()} or None
+            setattr(self.cell, name, value)
+        self.cell.fields = {key: part.cell for key, part in self._parts.items()} or None
         for part in self._parts.values():
             part.restore()
 

@@ -41,7 +41,7 @@ class OpenUnit:
         self._arguments = distinct_arguments(self.launches.by_instance)
         self._entries_by_arguments = Counter(instance.args for instance in self.launches.by_instance)
         self._last: repeats.KernelCalls | None = None
-        self.contexts: list[Context] = []  # of the walks that are not yet released
+        self.to_release: list[Trace | Context] = []
         self.spent: set[types.Type] = set()  # stand-ins given up; what was worked out with them may be unsound
         self.shared: dict[Any, Any] = {"sources": sources, "unit": self.unit, "launches": self.launches}
 
@@ -56,13 +56,18 @@ class OpenUnit:
         """An instance's template arguments, as text that no other instance of its entry has."""
         return self._arguments.get(instance) or tuple(map(types.show, instance.args))
 
+    def new_trace(self, instance: FunctionInstance) -> Trace:
+        trace = Trace(instance)
+        self.to_release.append(trace)
+        return trace
+
     def walked(self, instance: FunctionInstance) -> Trace:
         """Entries with the same template arguments may run the same kernel, and then share its walk."""
         earlier, self._last = self._last, None
         is_alike = earlier is not None and earlier.trace.entry.args == instance.args
-        if earlier and is_alike and repeats.repeated(self.ev, earlier, trace := Trace(instance), self.cores):
+        if earlier and is_alike and repeats.repeated(self.ev, earlier, trace := self.new_trace(instance), self.cores):
             return trace
-        trace = Trace(instance)
+        trace = self.new_trace(instance)
         if instance.args and self._entries_by_arguments[instance.args] > 1:
             calls = repeats.walk_and_watch(self.ev, trace, self.cores)
             self._last = calls if calls.is_plain else None
@@ -93,8 +98,8 @@ class OpenUnit:
         """Free the finished walks while they are in the processor's cache, unless the next entry may repeat one."""
         if self._last is None:
             self.ev.begin(SILENT)
-            while self.contexts:
-                self.contexts.pop().release()
+            while self.to_release:
+                self.to_release.pop().release()
 
     def release(self) -> None:
         self._last = None
@@ -150,8 +155,9 @@ class Walk:
         for run in kernel_runs(ev, trace):
             assembly = MemberFinder(ev, trace, run, unit.preprocessed.may_hold_rivals).find()
             of_run = {} if trace.derived is None else trace.derived.setdefault(run, {})
-            unit.contexts.append(Context(ev, trace, run, assembly.classes, unit.shared, of_run=of_run))
-            self._runs.append((assembly, unit.contexts[-1]))
+            context = Context(ev, trace, run, assembly.classes, unit.shared, of_run=of_run)
+            unit.to_release.append(context)
+            self._runs.append((assembly, context))
 
     def drafts(self, instance: FunctionInstance) -> list[Draft]:
         """For an instantiation that the walk holds for."""
@@ -231,7 +237,7 @@ def uninstantiated_draft(unit: OpenUnit, function: Function) -> list[Draft]:
     """A candidate with no members, unless no arguments could make the entry reach a kernel or block."""
     instance = undecided_instance(unit.ev, function)
     if instance is not None:
-        trace = Trace(instance)
+        trace = unit.new_trace(instance)
         try:
             walk(unit.ev, trace, unit.cores, _ScopeProbe)
             if not _blind_spot(trace):

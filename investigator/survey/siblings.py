@@ -22,7 +22,6 @@ from investigator.semantics.state import SILENT
 from investigator.semantics.types import ALIKE, Constant, Type, ValueNeededError
 from investigator.survey.candidates import Draft
 from investigator.survey.instantiations import OpenUnit, Walk, drafts_of
-from investigator.trace.events import Trace
 from investigator.trace.walk import walk
 
 MIN_FOR_TYPES = 8  # instantiations; a walk that names a type is found to be useless only at its end
@@ -76,7 +75,7 @@ class Siblings:
         ev.begin(SILENT)
         ev.earlier_notes.clear()
         bound = templates.positional(function.declaration.template or [], args)
-        trace = Trace(overloads.instantiate(ev, function, bound))
+        trace = self._unit.new_trace(overloads.instantiate(ev, function, bound))
         walk(ev, trace, self._unit.cores)
         walked = Walk(self._unit, trace)
         siblings = [other for other in self._waiting[family_of(instance)] if self._general(other) == args]

@@ -9,7 +9,7 @@ from investigator.findings import Role, Site
 from investigator.semantics.scopes import FunctionInstance
 from investigator.semantics.state import Assertion, Frame
 from investigator.semantics.types import Class, Type
-from investigator.semantics.values import Cell, Guard, Term
+from investigator.semantics.values import NOTHING, Cell, Guard, Term
 
 
 class Leaf(NamedTuple):
@@ -80,3 +80,11 @@ class Trace:
         None  # what was worked out from each run, if another entry may repeat it
     )
     limit: str = ""  # the limit that cut the walk short
+
+    def release(self) -> None:
+        """Cut the cycles through its loops. Its terms are unusable from now on."""
+        for events in (self.outside, *self.runs.values()):
+            for loop in (event.subject for event in events.loops):
+                for cell in loop.pending or ():
+                    cell.value, cell.loop = NOTHING, None
+                loop.pending = loop.condition = loop.arrays = None

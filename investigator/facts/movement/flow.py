@@ -40,8 +40,8 @@ class Step(Struct, eq=False):
     extras: tuple[Term, ...] = ()  # its other arguments
     atom: Atom | None = None
     words: tuple[str, ...] = ()  # what it computes
-    before: list["Step"] = []
-    after: list["Step"] = []
+    before: dict["Step", None] = {}  # those that feed it, in order
+    after: dict["Step", None] = {}
     scalars: Views = ()  # tensors in GM of which it takes one element
 
     @property
@@ -307,9 +307,7 @@ def _is_index(read: Term, view: View) -> bool:
 
 
 def _join(writer: Step, reader: Step) -> None:
-    if writer not in reader.before:
-        reader.before.append(writer)
-        writer.after.append(reader)
+    reader.before[writer] = writer.after[reader] = None
 
 
 def _may_feed(writer: Step, reader: Step) -> bool:
