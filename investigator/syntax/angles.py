@@ -17,7 +17,7 @@ _LIST = rf"<(?:{_PLAIN})*+>"
 for _ in range(_DEPTH):
     _LIST = rf"<(?:{_PLAIN}|{_LIST})*+>"
 # A list counts only before a call's arguments, or before something that cannot follow a comparison's `>`.
-_ANGLE = re.compile(rf"{_LIST}(?:(?=\s*(\())|(?=\s*(?:::|&&|[,;)\]}}|?=/%])))|<<|<=|(<)".encode())
+_ANGLE = re.compile(rf"{_LIST}(?:(?=\s*(\())|(?=\s*(?:::|&&|[,;)\]}}|?=/%])|\s+>))|<<|<=|(<)".encode())
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
 _OPENER = re.compile(rf"<(?!\s*>|struct {ANCHOR})".encode())
 _ANCHORED = f"<struct {ANCHOR},".encode()

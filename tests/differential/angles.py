@@ -1,4 +1,4 @@
-"""Generated template calls in each place where code may stand, which must parse as they were written.
+"""Generated template calls, in each place where code may stand, and specializations must parse as they were written.
 
     python tests/differential/angles.py [--calls 20000] [--seed 1]
 
@@ -66,13 +66,34 @@ def misread(count, seed):
     return sorted(faults, key=len)
 
 
+def misread_heads(count, seed):
+    """Specializations whose `enable_if` joins several traits."""
+    chance, faults = random.Random(seed), []
+    for _ in range(count):
+        traits = [
+            f"std::is{template_arguments(chance, chance.randint(0, 2))}{chance.choice(['', '', '::value'])}"
+            for _ in range(chance.randint(2, 3))
+        ]
+        first = f"Policy{template_arguments(chance, 1)}"
+        ending = chance.choice([">", ">::type"]) + chance.choice(["> {};", "> : Base<T> {};"])
+        head = f"template <class T> struct S<{first}, T, std::enable_if<{chance.choice([' && ', ' || ']).join(traits)}"
+        (declaration,) = ParsedFile("a.cpp", head + ending).declarations
+        pattern = getattr(declaration, "pattern", None) or []
+        tests = [(pattern[2].scope if pattern[2].name == "type" else pattern[2]).args[0]] if len(pattern) == 3 else []
+        while tests and isinstance(tests[0], ir.Binary):
+            tests[:1] = tests[0].left, tests[0].right
+        if list(map(spelled, pattern[:1] + tests)) != [first, *traits]:
+            faults.append(head + ending)
+    return sorted(faults, key=len)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--calls", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    faults = misread(options.calls, options.seed)
-    print(*faults, f"{len(faults)} of {options.calls} misread", sep="\n")
+    faults = misread(options.calls, options.seed) + misread_heads(options.calls, options.seed)
+    print(*faults, f"{len(faults)} of {options.calls} calls and as many heads misread", sep="\n")
     return int(bool(faults))
 
 

@@ -5,12 +5,16 @@ import shutil
 import pytest
 
 from differential import expressions
-from differential.angles import misread
+from differential.angles import misread, misread_heads
 from investigator.syntax.parser import ParsedFile
 
 
 def test_template_calls_parse_as_written():
     assert misread(count=1000, seed=0) == []
+
+
+def test_conditions_of_specializations_parse_as_written():
+    assert misread_heads(count=1000, seed=0) == []
 
 
 @pytest.mark.parametrize("condition", ["a < B<1>::value && c", "a < b->c + f<1>(d)", "a < b + (c > (d))"])
