@@ -122,7 +122,7 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site, scope: Sco
     a = left if type(left) is Term else expressions.rvalue(ev, left)
     b = right if type(right) is Term else expressions.rvalue(ev, right)
     if type(a.type) is Class or type(b.type) is Class:
-        is_static = objects.is_integral_constant(a.type) and objects.is_integral_constant(b.type)
+        is_static = _is_sdk_constant(a.type) and _is_sdk_constant(b.type)
         result = None if is_static else overloaded.call(ev, op, [left, right], site, scope)
         if result is not None:
             return result
@@ -130,7 +130,7 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site, scope: Sco
         validity.require_operands(ev, op, site, a.type, b.type)
         term = _arithmetic(ev, op, a, b, site)
         if is_static and term.const is not None and op not in COMPARISONS:
-            constant = traits.standard(ev, "std", "integral_constant").instance(
+            constant = traits.standard(ev, "AscendC", "Std", "integral_constant").instance(
                 (term.type, types.constant(term.const, term.type))
             )
             return Term("zero", constant)
@@ -142,6 +142,10 @@ def binary(ev: Evaluator, op: str, left: Any, right: Any, site: Site, scope: Sco
     if ev.unevaluated:
         validity.require_operands(ev, op, site, a.type, b.type)
     return _arithmetic(ev, op, a, b, site)
+
+
+def _is_sdk_constant(of: Any) -> bool:
+    return objects.is_integral_constant(of) and of.template.qualified_name != "std::integral_constant"
 
 
 def _arithmetic(ev: Evaluator, op: str, a: Term, b: Term, site: Site) -> Term:

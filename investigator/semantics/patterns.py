@@ -210,7 +210,7 @@ def bind_outside(
     except IllFormedError:
         return None
     pairs = enumerate(zip(parameters, own, strict=True))
-    return {templates.key_of(written, i): chosen.scope.names[templates.key_of(p, i)] for i, (written, p) in pairs}
+    return {templates.key_of(written, i): chosen.bound[templates.key_of(p, i)] for i, (written, p) in pairs}
 
 
 def _names_definition(

@@ -41,6 +41,7 @@ class Selection(Struct, eq=False):
     matches: list[Match] = []
     best: list[Match] = []  # the survivors that no other beats
     is_incomplete: bool = False
+    bound: dict[str, Any] = {}  # the chosen definition's template parameters
 
 
 class _Pattern(NamedTuple):
@@ -78,7 +79,14 @@ def choose(ev: Evaluator, template: Template, args: tuple[Type, ...], cls: Class
         return Selection(
             None, outer, "unknown", reason, matches, best, template.is_prelude or not ev.lacks_library_headers
         )
-    return Selection(declaration, Scope(bound, scope, cls), "resolved", "", matches, best)
+    inner = Scope({}, Scope(bound, scope), cls) if _may_hide(declaration, bound) else Scope(bound, scope, cls)
+    return Selection(declaration, inner, "resolved", "", matches, best, False, bound)
+
+
+def _may_hide(declaration: ir.Declaration, parameters: dict[str, Any]) -> bool:
+    """A member of a base that does not depend on the template's parameters hides the parameter of its name."""
+    bases = declaration.bases if parameters and isinstance(declaration, ir.Class) else ()
+    return any(parameters.keys().isdisjoint(ir.unqualified_names(base)) for base in bases)
 
 
 def _distinct(ev: Evaluator, template: Template) -> list[Declared]:

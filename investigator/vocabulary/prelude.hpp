@@ -66,7 +66,35 @@ template <class Ts, class... Cases> void RunCases(Types<Cases...>) { (Cases::tem
 template <template <class> class Case, class T> void RunTyped(T) { Case<T>().TestBody(); }
 }
 
+// The SDK has its own constant types, and only those have operators.
+#define __PREDICATE(name) template <class... Ts> struct name : bool_constant<name##_v<Ts...>> {};
+#define __CONSTANT_TYPES \
+    template <class T, T V> struct integral_constant { \
+        static constexpr T value = V; \
+        using value_type = T; \
+        using type = integral_constant; \
+        constexpr operator T() const { return V; } \
+        constexpr T operator()() const { return V; } \
+    }; \
+    template <bool B> using bool_constant = integral_constant<bool, B>; \
+    using true_type = bool_constant<true>; \
+    using false_type = bool_constant<false>; \
+    template <class T, class = void> struct tuple_size; \
+    template <class T> struct tuple_size<T, enable_if_t<is_tuple_v<T>>> : integral_constant<size_t, tuple_size_v<T>> {}; \
+    template <class... Bs> struct conjunction : true_type {}; \
+    template <class B> struct conjunction<B> : B {}; \
+    template <class B, class... Bs> struct conjunction<B, Bs...> : conditional_t<bool(B::value), conjunction<Bs...>, B> {}; \
+    template <class... Bs> struct disjunction : false_type {}; \
+    template <class B> struct disjunction<B> : B {}; \
+    template <class B, class... Bs> struct disjunction<B, Bs...> : conditional_t<bool(B::value), B, disjunction<Bs...>> {}; \
+    template <class B> struct negation : bool_constant<!B::value> {}; \
+    __PREDICATE(is_same) __PREDICATE(is_base_of) __PREDICATE(is_void) __PREDICATE(is_integral) __PREDICATE(is_floating_point) \
+    __PREDICATE(is_arithmetic) __PREDICATE(is_pointer) __PREDICATE(is_reference) __PREDICATE(is_const) __PREDICATE(is_class) \
+    __PREDICATE(is_enum) __PREDICATE(is_empty) __PREDICATE(is_signed) __PREDICATE(is_unsigned) __PREDICATE(is_array) \
+    __PREDICATE(is_convertible) __PREDICATE(is_tuple) __PREDICATE(is_one_of)
+
 namespace std {
+__CONSTANT_TYPES
 void get(); void make_tuple(); void move(); void forward(); void declval(); void min(); void max(); void memcpy();
 void memset();
 template <class... Ts> struct tuple {};
@@ -86,16 +114,6 @@ template <class T> struct reference_wrapper {
 };
 template <class T> constexpr reference_wrapper<T> ref(T& object) { return {&object}; }
 template <class F, class... Ts> constexpr decltype(auto) invoke(F&& f, Ts&&... items) { return f(forward<Ts>(items)...); }
-template <class T, T V> struct integral_constant {
-    static constexpr T value = V;
-    using value_type = T;
-    using type = integral_constant;
-    constexpr operator T() const { return V; }
-    constexpr T operator()() const { return V; }
-};
-template <bool B> using bool_constant = integral_constant<bool, B>;
-using true_type = bool_constant<true>;
-using false_type = bool_constant<false>;
 template <class T, T... Vs> struct integer_sequence { static constexpr size_t size() { return sizeof...(Vs); } };
 template <size_t... Vs> using index_sequence = integer_sequence<size_t, Vs...>;
 template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>;
@@ -115,25 +133,11 @@ template <bool B, class T = void> struct enable_if { using type = enable_if_t<B,
 template <bool B, class T, class F> struct conditional { using type = conditional_t<B, T, F>; };
 template <size_t I, class T, class = void> struct tuple_element;
 template <size_t I, class T> struct tuple_element<I, T, enable_if_t<is_tuple_v<T>>> { using type = tuple_element_t<I, T>; };
-template <class T, class = void> struct tuple_size;
-template <class T> struct tuple_size<T, enable_if_t<is_tuple_v<T>>> : integral_constant<size_t, tuple_size_v<T>> {};
 template <class T> struct type_identity { using type = T; };
-template <class... Bs> struct conjunction : true_type {};
-template <class B> struct conjunction<B> : B {};
-template <class B, class... Bs> struct conjunction<B, Bs...> : conditional_t<bool(B::value), conjunction<Bs...>, B> {};
-template <class... Bs> struct disjunction : false_type {};
-template <class B> struct disjunction<B> : B {};
-template <class B, class... Bs> struct disjunction<B, Bs...> : conditional_t<bool(B::value), B, disjunction<Bs...>> {};
-template <class B> struct negation : bool_constant<!B::value> {};
 template <class... Bs> constexpr bool conjunction_v = conjunction<Bs...>::value;
 template <class... Bs> constexpr bool disjunction_v = disjunction<Bs...>::value;
 template <class B> constexpr bool negation_v = !B::value;
 
-#define __PREDICATE(name) template <class... Ts> struct name : bool_constant<name##_v<Ts...>> {};
-__PREDICATE(is_same) __PREDICATE(is_base_of) __PREDICATE(is_void) __PREDICATE(is_integral) __PREDICATE(is_floating_point)
-__PREDICATE(is_arithmetic) __PREDICATE(is_pointer) __PREDICATE(is_reference) __PREDICATE(is_const) __PREDICATE(is_class)
-__PREDICATE(is_enum) __PREDICATE(is_empty) __PREDICATE(is_signed) __PREDICATE(is_unsigned) __PREDICATE(is_array)
-__PREDICATE(is_convertible) __PREDICATE(is_tuple) __PREDICATE(is_one_of)
 #define __TRANSFORM(name) template <class T> struct name { using type = name##_t<T>; };
 __TRANSFORM(remove_cv) __TRANSFORM(remove_const) __TRANSFORM(remove_reference) __TRANSFORM(remove_cvref)
 __TRANSFORM(remove_pointer) __TRANSFORM(decay) __TRANSFORM(underlying_type) __TRANSFORM(add_pointer) __TRANSFORM(add_const)
@@ -145,6 +149,7 @@ namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 namespace Std {
 using namespace ::std;
+__CONSTANT_TYPES
 void get(); void make_tuple();
 template <class... Ts> struct tuple {};
 template <size_t V> using Int = integral_constant<size_t, V>;
@@ -153,7 +158,7 @@ template <class T, class U> constexpr auto ceil_align(const T& a, const U& b) { 
 template <auto V, class T> struct is_constant : false_type {};
 template <auto V, class T, T W> struct is_constant<V, integral_constant<T, W>> : bool_constant<V == W> {};
 }
-template <class A, class B> struct IsSameType : ::std::is_same<A, B> {};
+template <class A, class B> struct IsSameType : Std::is_same<A, B> {};
 template <class T, class... Ts> constexpr bool SupportType() { return ::std::is_one_of_v<T, Ts...>; }
 __SHAPE_TYPE(Shape) __SHAPE_TYPE(Coord) __SHAPE_TYPE(Stride)
 void MakeShape(); void MakeCoord(); void MakeStride();
