@@ -7,7 +7,7 @@ through the window. After any write anywhere, so do reads.
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from investigator.findings import Site
 from investigator.semantics import memory, objects, types
@@ -17,17 +17,17 @@ from investigator.semantics.values import CallInfo, Cell, Place, Term, alternati
 
 ANY_INDEX = "[*]"  # the element written through an index that is not constant
 Path = tuple[tuple[str, Type], ...]  # the way to a part: each field's key and type
+Look = Callable[[Path], Cell]  # a part as it is now
+Write = Callable[[Path, Term, Site | None], None]
 
 
 class Window:
-    def __init__(
-        self, ev: Evaluator, look: Callable[[], Cell], write: Callable[[Path, Term, Site | None], None], path: Path = ()
-    ) -> None:
+    def __init__(self, ev: Evaluator, look: Look, write: Write, path: Path = ()) -> None:
         self._ev, self._look, self._write, self._path = ev, look, write, path
         self.opened_at = ev.writes
 
     def read(self) -> Term:
-        return memory.load(self._ev, _part(self._ev, self._look(), self._path))
+        return memory.load(self._ev, self._look(self._path))
 
     def write(self, value: Term, site: Site | None) -> None:
         self._write(self._path, value, site)
@@ -50,6 +50,11 @@ def _part(ev: Evaluator, cell: Cell, path: Path) -> Cell:
     return cell
 
 
+def _seen_whole(ev: Evaluator, look: Callable[[], Cell], write: Write) -> Cell:
+    """A window whose parts are taken from a new look at the whole."""
+    return Window(ev, lambda path: _part(ev, look(), path), write).put_on(look())
+
+
 def either(
     ev: Evaluator, condition: Term, then: Cell, otherwise: Cell, is_operator: bool, read: Cell | None = None
 ) -> Cell:
@@ -60,8 +65,10 @@ def either(
             part = _part(ev, cell, path)
             memory.store(ev, part, select(test, value, memory.load(ev, part)), site)
 
-    look = partial(memory.merged_cell, ev, condition, then, otherwise, is_operator)
-    return Window(ev, look, write).put_on(read or look())
+    def look(path: Path) -> Cell:
+        return memory.merged_cell(ev, condition, _part(ev, then, path), _part(ev, otherwise, path), is_operator)
+
+    return Window(ev, look, write).put_on(read or look(()))
 
 
 def reference_to_either(ev: Evaluator, condition: Term, then: Cell, otherwise: Cell, value: Term) -> Cell:
@@ -76,7 +83,7 @@ def reference_to_either(ev: Evaluator, condition: Term, then: Cell, otherwise: C
             else memory.merged_cell(ev, condition, then, otherwise, True)
         )
 
-    return Window(ev, look, lambda *_: None).put_on(look())
+    return _seen_whole(ev, look, lambda *_: None)
 
 
 def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, site: Site) -> Cell:
@@ -92,7 +99,7 @@ def somewhere_in(ev: Evaluator, places: list[Place], of: Type, pointer: Term, si
         for whole in wholes:
             memory.scramble(ev, whole, "it is written through a pointer that was not followed", site, (value,))
 
-    return Window(ev, look, write).put_on(look())
+    return _seen_whole(ev, look, write)
 
 
 def part_of(ev: Evaluator, holder: Cell, value: Term, site: Site) -> Cell:
@@ -106,13 +113,13 @@ def part_of(ev: Evaluator, holder: Cell, value: Term, site: Site) -> Cell:
     def write(path: Path, given: Term, _: Site | None) -> None:
         memory.scramble(ev, holder, "a part of it is written", site, (given,))
 
-    return Window(ev, look, write).put_on(look())
+    return _seen_whole(ev, look, write)
 
 
 def lose(ev: Evaluator, cell: Cell, reason: str) -> None:
     """From now on, anything may write the cell."""
     lost = memory.new_cell(ev, cell.type, Term("unknown", cell.type, (), (cell.name, reason)))
-    Window(ev, lambda: lost, lambda *_: None).put_on(cell)
+    Window(ev, partial(_part, ev, lost), lambda *_: None).put_on(cell)
 
 
 def punned(ev: Evaluator, cell: Cell, of: types.Basic, site: Site) -> Cell:
@@ -135,7 +142,7 @@ def punned(ev: Evaluator, cell: Cell, of: types.Basic, site: Site) -> Cell:
         else:
             memory.scramble(ev, cell, "it is written as another type", site, (value,))
 
-    shown = Window(ev, look, write).put_on(look())
+    shown = _seen_whole(ev, look, write)
     shown.leaves = cell.leaves
     return shown
 
@@ -158,7 +165,7 @@ def element(ev: Evaluator, array: Cell, index: Term, of: Type, is_target: bool) 
         memory.store(ev, _part(ev, element(ev, array, index, of, True), path), value, site)
 
     look = partial(_read_element, ev, array, index, of)
-    return Window(ev, look, write).put_on(look())
+    return Window(ev, look, write).put_on(look(()))
 
 
 def _with_exposed(ev: Evaluator, array: Cell, shared: Cell, index: Term) -> Cell:
@@ -171,36 +178,40 @@ def _with_exposed(ev: Evaluator, array: Cell, shared: Cell, index: Term) -> Cell
             part = _part(ev, cell, path)
             memory.store(ev, part, select(_which(array, index), value, memory.load(ev, part)), site)
 
-    return Window(ev, lambda: shared, write).put_on(memory.copy(ev, shared, shared.type, True)) if exposed else shared
+    look = partial(_part, ev, shared)
+    return Window(ev, look, write).put_on(memory.copy(ev, shared, shared.type, True)) if exposed else shared
 
 
 def _which(array: Cell, index: Term) -> Term:
     return unknown(f"element of {array.name}", types.BOOL, (index,))
 
 
-def _read_element(ev: Evaluator, array: Cell, index: Term, of: Type) -> Cell:
+def _read_element(ev: Evaluator, array: Cell, index: Term, of: Type, path: Path) -> Cell:
     fields = array.fields or {}
     shared = fields.get(ANY_INDEX)
     if index.const is not None:
         choices = [fields[ANY_INDEX], memory.field(ev, array, memory.element_key(index.const), of)]
     elif not fields and array.value.op not in ("zero", "uninitialized", "aggregate"):
-        return memory.new_cell(ev, of, Term("load", of, (array.value, index)), array.name)
+        return _part(ev, memory.new_cell(ev, of, Term("load", of, (array.value, index)), array.name), path)
     else:
         choices = list(fields.values()) or [memory.field(ev, array, ANY_INDEX, of)]
         if shared is not None:
             choices = [c for c in choices if c is shared or not _is_blank(c.value)]
     for choice in choices:
         choice.is_read = True
-    cell = memory.copy(ev, choices[-1], of, True)
+    choices = [_part(ev, choice, path) for choice in choices]
+    cell = memory.copy(ev, choices[-1], choices[-1].type if path else of, True)
     for choice in reversed(choices[:-1]):
         cell = memory.merged_cell(ev, _which(array, index), choice, cell, False)
-    parts = [(f"{array.name}[]", cell)]
+    parts = [(reduce(_part_name, (key for key, _ in path), f"{array.name}[]"), cell)]
     for name, part in parts:
-        parts += [
-            (name + key if key[0] == "[" else f"{name}.{key}", inner) for key, inner in (part.fields or {}).items()
-        ]
+        parts += [(_part_name(name, key), inner) for key, inner in (part.fields or {}).items()]
         part.value = Term("element", part.type, (part.value, index), name)
     return cell
+
+
+def _part_name(whole: str, key: str) -> str:
+    return whole + key if key[0] == "[" else f"{whole}.{key}"
 
 
 def _is_blank(value: Term) -> bool:
