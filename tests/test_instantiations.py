@@ -241,3 +241,10 @@ def test_a_use_that_a_constant_selects_is_kept_among_many_instantiations(tmp_pat
     using = {index for use in candidate.uses if use.path == "depth" for index in use.only}
     assert len(candidate.instantiations) == 48
     assert len(using) == 24
+
+
+def test_an_undecided_method_call_is_printed_after_its_object(tmp_path):
+    files = program("", "")
+    files["examples/a.cpp"] = files["examples/a.cpp"].replace("<Mode, Depth>", "<Mode, AscendC::Core().Depth(2)>")
+    (candidate,) = survey_of(tmp_path, files).candidates
+    assert candidate.instantiations[0].kernel_type == "Kernel::Gemm<BlockMmad<Policy<0, AscendC::Core().Depth(2)>>>"

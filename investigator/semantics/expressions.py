@@ -267,7 +267,9 @@ def as_argument(ev: Evaluator, value: Any, depth: int = 0) -> Type:
     parts = [] if is_too_deep else [as_argument(ev, part, depth + len(term.args)) for part in term.args]
     if term.op == "call" and not is_too_deep:
         named = ev.opaque(term.info.name.replace("{}", "construct"), term.info.template_args or None, VAGUE)
-        parts, text = [named, *parts], "{}(" + ", ".join(["{}"] * len(parts)) + ")"
+        receivers = int(term.info.name[0] == ".")
+        text = "{}" * receivers + "{}(" + ", ".join(["{}"] * (len(parts) - receivers)) + ")"
+        parts.insert(receivers, named)
     elif term.op == "unknown" or not parts:
         return ev.opaque(
             "?",
