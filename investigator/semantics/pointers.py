@@ -36,7 +36,7 @@ def _new(ev: Evaluator, node: ir.New, scope: Scope) -> Term:
     lifetime.keep(ev, made.cell)
     if node.place is not None:
         pointer = objects.convert(ev, expressions.evaluate(ev, node.place, scope), types.pointer(of), node.site)
-        place = expressions.as_place(ev, dereference(ev, pointer, None, node.site, True))
+        place = dereference(ev, pointer, None, node.site, True)
         memory.assign(ev, place.cell, made.cell, node.site)
     return Term("address", types.pointer(of), (), place)
 
@@ -61,10 +61,8 @@ def viewed(ev: Evaluator, cell: Cell, of: Type, site: Site) -> Cell:
     return seen
 
 
-def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Any:
+def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, is_target: bool = False) -> Place:
     of, const, space = _pointee_type(pointer).split
-    if pointer.op == "function":
-        return pointer
     if isinstance(pointer.type, Basic | types.Enum | Class):
         raise IllFormedError(f"{types.show(pointer.type)} cannot be dereferenced", site)
     options = [term for term in alternatives(pointer) if term.op not in ("null", "uninitialized")]
@@ -89,7 +87,7 @@ def dereference(ev: Evaluator, pointer: Term, offset: Term | None, site: Site, i
         if not is_target and any(holds_leaves(place.holder or place.cell) for place in places):
             ev.trouble("Params are read through a pointer that was not followed", site)
         return Place(of, windows.somewhere_in(ev, places, of, offset or pointer, site), const, space)
-    result = found[0]
+    result: Place = found[0]
     for other in found[1:]:
         result = expressions.as_place(ev, memory.merged(ev, unknown("which pointer", types.BOOL), result, other))
     return result
@@ -154,7 +152,10 @@ def arrow(ev: Evaluator, value: Any, site: Site) -> Any:
 
 def pointee(ev: Evaluator, value: Any, site: Site) -> Any:
     """`*value`, where no overload of the checkout applies."""
-    found = dereference(ev, expressions.rvalue(ev, value), None, site)
+    pointer = expressions.rvalue(ev, value)
+    if pointer.op == "function":
+        return pointer
+    found = dereference(ev, pointer, None, site)
     return outside.held_by(ev, value, found.cell.value, site) if outside.is_container(value) else found
 
 
