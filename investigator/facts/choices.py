@@ -18,8 +18,7 @@ def head_of(declaration: ir.Class) -> str:
 
 def choice_of(ev: Evaluator, cls: Class) -> Choice:
     chosen = selection.select(ev, cls)
-    bound = chosen.bound
-    bindings = tuple((name, types.show_argument(value)) for name, value in bound.items() if not name.startswith("#"))
+    bindings = tuple((name, types.show_argument(of)) for name, of in chosen.bound.items() if not name.startswith("#"))
     rivals = tuple(
         _rival(ev, cls, chosen, m) for m in chosen.matches if m.declared.declaration is not chosen.declaration
     )

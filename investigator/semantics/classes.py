@@ -154,8 +154,8 @@ def _evaluate_bases(ev: Evaluator, cls: Class) -> list[Base]:
     scope: Scope | None = chosen.scope
     while scope is not None:
         parameters.update(scope.names)
-        if scope.owner is not None and scope.owner is not cls and selection.select(ev, scope.owner).bound:
-            parameters.update(selection.select(ev, scope.owner).declaration.by_name)
+        if scope.owner is not None and scope.owner is not cls and (around := selection.select(ev, scope.owner)).bound:
+            parameters.update(around.declaration.by_name)
         scope = scope.parent
     found = []
     for node in chosen.declaration.bases:

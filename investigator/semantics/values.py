@@ -186,10 +186,14 @@ def _is_bare_element(name: str) -> bool:
     return name.endswith("]") and "." not in name
 
 
+def part_name(whole: str, key: str) -> str:
+    return whole + key if key[0] == "[" else f"{whole}.{key}"
+
+
 def label_elements(cell: Cell, path: str) -> None:
     """Name the elements within a variable after it: `offset.idx[0]`."""
     for key, part in cell.fields.items() if cell.fields else ():
-        inner = path + key if key[0] == "[" else f"{path}.{key}"
+        inner = part_name(path, key)
         if part.fields:
             label_elements(part, inner)
         elif key[0] == "[" and _is_bare_element(part.value.label):

@@ -13,7 +13,7 @@ from investigator.findings import Site
 from investigator.semantics import memory, objects, types
 from investigator.semantics.state import Evaluator
 from investigator.semantics.types import Type
-from investigator.semantics.values import CallInfo, Cell, Place, Term, alternatives, negated, select, unknown
+from investigator.semantics.values import CallInfo, Cell, Place, Term, alternatives, negated, part_name, select, unknown
 
 ANY_INDEX = "[*]"  # the element written through an index that is not constant
 Path = tuple[tuple[str, Type], ...]  # the way to a part: each field's key and type
@@ -203,15 +203,11 @@ def _read_element(ev: Evaluator, array: Cell, index: Term, of: Type, path: Path)
     cell = memory.copy(ev, choices[-1], choices[-1].type if path else of, True)
     for choice in reversed(choices[:-1]):
         cell = memory.merged_cell(ev, _which(array, index), choice, cell, False)
-    parts = [(reduce(_part_name, (key for key, _ in path), f"{array.name}[]"), cell)]
+    parts = [(reduce(part_name, (key for key, _ in path), f"{array.name}[]"), cell)]
     for name, part in parts:
-        parts += [(_part_name(name, key), inner) for key, inner in (part.fields or {}).items()]
+        parts += [(part_name(name, key), inner) for key, inner in (part.fields or {}).items()]
         part.value = Term("element", part.type, (part.value, index), name)
     return cell
-
-
-def _part_name(whole: str, key: str) -> str:
-    return whole + key if key[0] == "[" else f"{whole}.{key}"
 
 
 def _is_blank(value: Term) -> bool:

@@ -12,7 +12,7 @@ from investigator.facts.fields.words import ARITHMETIC, meaning
 from investigator.facts.flows import sources_of
 from investigator.findings import Constant, Fact, Limit, Site
 from investigator.semantics import types
-from investigator.semantics.values import Term, enclosing
+from investigator.semantics.values import Term, enclosing, part_name
 from investigator.syntax.operators import COMPARISONS, PRECEDENCE
 from investigator.trace.launches import Launch
 from investigator.trace.terms import Key, Valuation, key_of, label_of, plain, source_name, subterms
@@ -34,7 +34,7 @@ class Binding:
         value = self.values[name] = plain(value)
         if value.op == "aggregate":
             for key, part in zip(value.info, value.args, strict=False):
-                self._bind(name + key if key[0] == "[" else f"{name}.{key}", part)
+                self._bind(part_name(name, key), part)
 
     @cached_property
     def _names(self) -> dict[Key, str]:
